@@ -1,0 +1,133 @@
+"""Messages and tool calls: the words that every part shares."""
+
+import json
+import threading
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Image:
+    media_type: str
+    base64: str
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+def new_call_id() -> str:
+    return f"call_{uuid.uuid4().hex[:16]}"
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    name: str
+    arguments: str
+    """JSON as the model wrote it, so that it is echoed byte for byte and its faults can be named."""
+    id: str = field(default_factory=new_call_id)
+
+    @property
+    def parsed_arguments(self) -> dict[str, Any]:
+        """The arguments, or none where the model did not write a JSON object."""
+        try:
+            parsed = json.loads(self.arguments)
+        except (ValueError, RecursionError):
+            return {}
+        return parsed if isinstance(parsed, dict) else {}
+
+
+@dataclass(frozen=True)
+class Usage:
+    input_tokens: int = 0
+    """The whole prompt, cached tokens included."""
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None
+
+
+@dataclass(frozen=True)
+class ProviderState:
+    """What only its origin can use, such as signed reasoning or exact token ids. `data` is JSON."""
+
+    origin: str
+    data: Any
+
+
+@dataclass(frozen=True)
+class UserMessage:
+    text: str
+    context: str = ""
+    """What the agent added: variable summaries, the notebook's outline, the text of named skills."""
+    images: tuple[Image, ...] = ()
+    role: Literal["user"] = "user"
+
+    @property
+    def content(self) -> str:
+        return f"{self.context}\n\n{self.text}" if self.context else self.text
+
+
+@dataclass(frozen=True)
+class AssistantMessage:
+    text: str = ""
+    thinking: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    state: ProviderState | None = None
+    usage: Usage | None = None
+    truncated: bool = False
+    """The reply hit its token limit."""
+    role: Literal["assistant"] = "assistant"
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    call_id: str
+    name: str
+    text: str
+    is_error: bool = False
+    images: tuple[Image, ...] = ()
+    digest: str = ""
+    """Of the whole result, before it was shortened. Replay compares it."""
+    role: Literal["tool"] = "tool"
+
+
+Message = UserMessage | AssistantMessage | ToolResult
+
+
+@dataclass(frozen=True)
+class Model:
+    """What the agent must know of the model that it talks to."""
+
+    name: str
+    context_window: int
+    reply_room: int
+    """Tokens of the window that are kept for the reply."""
+    calls_tools: bool = True
+    """It has a tool syntax of its own. Other models get the fenced dialect."""
+    sees_images: bool = False
+
+    @property
+    def input_room(self) -> int:
+        return self.context_window - self.reply_room
+
+
+@dataclass(frozen=True)
+class Request:
+    system: str
+    messages: Sequence[Message]
+    tools: Sequence[ToolSpec] = ()
+    max_tokens: int | None = None
+    background: bool = False
+    """A side job, such as a summary: it does not think, and is not worth saving or resuming."""
+    thread_id: str = ""
+    cache_file: Path | None = None
+    resume: bool = False
+    """Continue the reply that this same request began, sending what it had so far first."""
+    answer_now: threading.Event = field(default_factory=threading.Event, compare=False)
+    """Set while the reply streams, to close its thinking."""

@@ -1,0 +1,1 @@
+"""The model host, and the models that it runs."""

@@ -1,0 +1,1 @@
+"""Everything that knows IPython: magics, running code, summaries and renderers."""

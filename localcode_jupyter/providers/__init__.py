@@ -1,0 +1,1 @@
+"""One wire format a file: a conversation goes in, events come out."""
