@@ -71,6 +71,15 @@ class ToolFinished:
 
 
 @dataclass(frozen=True)
+class Aside:
+    """Plain text about work in the background. It may come from any thread, also between turns."""
+
+    key: str
+    """A later aside with the same key takes this one's place."""
+    text: str
+
+
+@dataclass(frozen=True)
 class Report:
     """A command's answer, as Markdown in which all outside text is escaped."""
 
@@ -85,7 +94,7 @@ class Shown:
 
 
 ReplyEvent = TextDelta | ThinkingDelta | Progress | Notice | Retracted | Replied
-Event = ReplyEvent | ToolStarted | ToolOutput | ToolFinished | Report | Shown
+Event = ReplyEvent | ToolStarted | ToolOutput | ToolFinished | Aside | Report | Shown
 
 
 @dataclass(frozen=True)

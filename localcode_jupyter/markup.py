@@ -3,12 +3,23 @@
 import re
 from collections.abc import Iterable, Sequence
 
+DOLLAR = "<span>&#36;</span>"
+"""A dollar sign that no front end pairs with another as maths."""
+
+_SPECIAL = re.compile(r"[&<\\`*\[|~]|^[#>+-]|(?<![^\W_])_|_(?![^\W_])")
+_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def visible(text: str) -> str:
+    """Spell out characters that could hide or reorder what the user is reading."""
+    return _INVISIBLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
 
 def escape(text: str) -> str:
     """One line that renders as `text`."""
-    line = re.sub(r"[\\`*\[\]|~#!]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
-    # Jupyter finds maths before it reads Markdown's escapes, but skips what is inside a code span.
-    return line.replace("&", "&amp;").replace("<", "&lt;").replace("$", "`$`")
+    # Entities, because Jupyter looks for maths and code before it reads backslash escapes.
+    line = _SPECIAL.sub(lambda match: f"&#{ord(match[0])};", " ".join(text.split()))
+    return line.replace("$", DOLLAR)
 
 
 def code(text: str) -> str:
@@ -19,7 +30,7 @@ def code(text: str) -> str:
 
 def code_block(text: str, language: str = "") -> str:
     fence = _longer_fence(text, 3)
-    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+    return f"{fence}{language}\n{visible(text).rstrip()}\n{fence}"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

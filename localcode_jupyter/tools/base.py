@@ -7,7 +7,6 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
@@ -17,6 +16,7 @@ from localcode_jupyter.conversation import Image, ToolSpec
 if TYPE_CHECKING:
     from localcode_jupyter.events import Output, User
     from localcode_jupyter.project.locate import Project
+    from localcode_jupyter.project.skills import Skills
     from localcode_jupyter.settings import Settings
     from localcode_jupyter.tools.namespace import Namespace
     from localcode_jupyter.tools.notebook import Notebook
@@ -83,7 +83,7 @@ class Workbench:
     namespace: Namespace
     notebook: Notebook
     user: User
-    skill_folders: tuple[Path, ...]
+    skills: Skills
     result_room: int
     """Characters of a result that reach the model uncut."""
     stop: threading.Event

@@ -1,6 +1,6 @@
 """The user's live variables, as the agent reaches them."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -19,8 +19,17 @@ class Namespace(Protocol):
     def run(self, code: str, emit: Callable[[Output], None]) -> Execution:
         """Run code on the main thread, passing each output to `emit` as it comes."""
 
-    def summaries(self, first: Collection[str] = ()) -> dict[str, str]:
-        """A bounded description of each variable, most useful first, starting with those in `first`."""
+    def names(self) -> list[str]:
+        """The user's variables, most useful first."""
+
+    def summaries(self, names: Iterable[str]) -> dict[str, str]:
+        """A bounded description of each of these that exists."""
+
+    def inputs_of(self, code: str) -> set[str]:
+        """The names that this code reads before it assigns them."""
+
+    def secrets(self) -> list[str]:
+        """Strings held under secret-looking names."""
 
     def last_error(self) -> str:
         """The cell that the user ran last and its error, if it failed."""

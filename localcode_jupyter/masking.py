@@ -1,0 +1,50 @@
+"""Keeping secrets out of the conversation."""
+
+import os
+import re
+from collections.abc import Iterable
+
+from localcode_jupyter.keys import known_keys
+
+MASK = "[secret hidden]"
+
+# Shorter values are too likely to be ordinary words, which would then vanish everywhere.
+_SHORTEST_KNOWN_SECRET = 8
+_SECRET_WORD = (
+    r"(?i:pass(?:word|wd|phrase)|secret|token|credentials?|(?:api|secret|access|private|auth)[_-]?key)"
+)
+_SECRET_NAME = re.compile(rf"(?:{_SECRET_WORD}|(?i:[_-](?:pwd?|pass)))_?\d*$")
+_ASSIGNED = rf"{_SECRET_WORD}['\"]?\]?(?:: ?str)?[ \t]*[:=][ \t]*"
+_PATTERNS = [
+    # `<eos>`, `{name}` and `$NAME` are markers or references, not values.
+    re.compile(rf"""{_ASSIGNED}(['"])(?![<\[{{$])(?P<secret>(?:(?!\1).){{6,}})\1"""),
+    re.compile(rf"""(?m){_ASSIGNED}(?![$<])(?P<bare>[^\s'"()\[\]{{}},;&]{{6,}})(?=[ \t]*\r?$|[&;]| +#)"""),
+    re.compile(r"://[^\s/:@]*:(?![{$\[])(?P<secret>[^\s/]{1,256})@"),
+    re.compile(r"(?i:authorization)['\"]?: *['\"]?(?:Bearer|Basic) (?P<secret>[\w.~+/=-]{8,})"),
+    re.compile(r"PRIVATE KEY-----\s(?P<secret>[\w\s+/=:,]{40,})"),
+]
+_CODE = re.compile(rf"[A-Za-z_]+(?:\.[A-Za-z_]+)+|[A-Za-z_]*{_SECRET_WORD}[A-Za-z_]*")
+
+
+def is_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name))
+
+
+def mask(text: str, secrets: Iterable[str] = ()) -> str:
+    """Hide our keys, the given `secrets`, values under secret-looking names and passwords in URLs."""
+    environment = (os.environ[name] for name in os.environ if is_secret_name(name))
+    for secret in sorted({*known_keys(), *environment, *secrets}, key=len, reverse=True):
+        if len(secret) >= _SHORTEST_KNOWN_SECRET:
+            text = text.replace(secret, MASK)
+    for pattern in _PATTERNS:
+        text = pattern.sub(_hide, text)
+    return text
+
+
+def _hide(match: re.Match[str]) -> str:
+    group = "bare" if "bare" in match.re.groupindex else "secret"
+    if group == "bare" and _CODE.fullmatch(match[group]):  # `self.token = token` holds no value.
+        return match[0]
+    return (
+        match.string[match.start() : match.start(group)] + MASK + match.string[match.end(group) : match.end()]
+    )
