@@ -1,0 +1,48 @@
+"""The `key: value` lines at the top of a Markdown file.
+
+People write these for tools that forgive more than YAML does, such as `description: Use when: x`.
+So each key is read apart from the others, and only a quoted or block value is left to YAML.
+"""
+
+import re
+import textwrap
+
+from localcode_jupyter.project.documents import tidy
+
+_BLOCK = re.compile(r"\A[ \t]*-{3,}\n(.*?)^(?:-{3,}|\.{3})$\n*", re.DOTALL | re.MULTILINE)
+_KEY = re.compile(r"""^["']?([\w-]+)["']?[ \t]*:""", re.MULTILINE)
+
+
+def split_front_matter(text: str, keys: tuple[str, ...] = ()) -> tuple[dict[str, str], str]:
+    """The values of those `keys` that it has, each as one line, and the text after it."""
+    text = tidy(text)
+    block = _BLOCK.match(text)
+    if not block:
+        return {}, text
+    _, *pieces = _KEY.split(textwrap.dedent(re.sub(r"(?m)^#.*\n", "", block[1])))
+    written = {key.lower(): value for key, value in zip(pieces[::2], pieces[1::2], strict=True)}
+    return {key: " ".join(_value(written[key]).split()) for key in keys if key in written}, text[
+        block.end() :
+    ]
+
+
+def _value(written: str) -> str:
+    written = written.strip()
+    if block := re.match(r"[|>][-+\d]{0,2}(?:[ \t]+#.*)?(?:\n|$)", written):
+        return written[block.end() :]
+    if written.startswith(("'", '"')):
+        return _unquote(written)
+    # YAML would also end the text at "issue #12" or "the # of rows".
+    return re.sub(r"(?m)(?:^|[ \t])[ \t]# .*", "", written) if written not in {"~", "null"} else ""
+
+
+def _unquote(written: str) -> str:
+    import yaml
+
+    try:
+        value = yaml.load(written, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+    except yaml.YAMLError:
+        value = None
+    if isinstance(value, str):
+        return value
+    return written[1:-1] if written.endswith(written[0]) else written
