@@ -14,7 +14,8 @@ from typing import Any
 import httpx
 from httpx_sse import EventSource
 
-from localcode_jupyter.errors import ContextOverflow, ModelError
+from localcode_jupyter.errors import ContextOverflow, ModelError, SettingError
+from localcode_jupyter.masking import mask
 from localcode_jupyter.providers import background
 from localcode_jupyter.providers.faults import BrokenStream, Fault, Refused, Unreachable
 
@@ -35,13 +36,14 @@ def is_loopback(host: str) -> bool:
 
 def new_client(*, direct: bool, socket: str | None = None) -> httpx.AsyncClient:
     """A client that follows no redirect. A `direct` one ignores the proxy variables."""
-    transport = httpx.AsyncHTTPTransport(uds=socket, verify=False) if socket else None
-    return httpx.AsyncClient(
-        transport=transport,
-        trust_env=not direct,
-        verify=False if socket else _certificates(),
-        limits=httpx.Limits(keepalive_expiry=60),
-    )
+    if socket:
+        return httpx.AsyncClient(transport=httpx.AsyncHTTPTransport(uds=socket, verify=False))
+    try:
+        limits = httpx.Limits(keepalive_expiry=60)
+        return httpx.AsyncClient(trust_env=not direct, verify=_certificates(), limits=limits)
+    except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
+        cure = "Check HTTPS_PROXY, ALL_PROXY, NO_PROXY and SSL_CERT_FILE"
+        raise SettingError(f"Could not set up a connection: {mask(str(error))}. {cure}.") from None
 
 
 _certificates: Callable[[], ssl.SSLContext] = cache(httpx.create_ssl_context)
@@ -120,7 +122,7 @@ class Service:
     ) -> AsyncIterator[httpx.Response]:
         base = httpx.URL(self.base_url)
         try:
-            async with self._client().stream(
+            async with _shared_client(direct=self.is_local, socket=self.socket).stream(
                 "GET" if body is None else "POST",
                 base.copy_with(path=base.path.rstrip("/") + "/").join(path).copy_merge_params(base.params),
                 content=None if body is None else encode(body),
@@ -137,13 +139,6 @@ class Service:
         except httpx.HTTPError as error:
             message = f"The connection to {self.name} broke: {self._cause(error)}. Try again."
             raise BrokenStream(message) from None
-
-    def _client(self) -> httpx.AsyncClient:
-        try:
-            return _shared_client(direct=self.is_local, socket=self.socket)
-        except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
-            cure = "Check HTTPS_PROXY, ALL_PROXY, NO_PROXY and SSL_CERT_FILE"
-            raise ModelError(f"Could not set up a connection: {self._cause(error)}. {cure}.") from None
 
     def _all_headers(self) -> dict[str, str]:
         authorization = {"Authorization": f"Bearer {self.key}"} if self.key else {}

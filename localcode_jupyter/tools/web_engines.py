@@ -1,0 +1,129 @@
+"""The search engines. Each sends the query to its own company and to no other."""
+
+import asyncio
+import html
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import httpx
+from bs4 import BeautifulSoup, Tag
+
+from localcode_jupyter.errors import ToolError
+from localcode_jupyter.keys import KEY_VARIABLES, address_of, key_for
+from localcode_jupyter.providers.faults import Fault
+from localcode_jupyter.settings import Settings
+from localcode_jupyter.tools.web_client import SECONDS, Page, download
+
+MOST_HITS = 8
+SOGOU = "https://www.sogou.com/web"
+_CURE = "The user can try later, or choose another engine with /config search_provider."
+
+
+@dataclass(frozen=True)
+class Hit:
+    title: str
+    url: str
+    snippet: str
+
+
+async def search(query: str, settings: Settings) -> list[Hit]:
+    engines = {"duckduckgo": _duckduckgo, "sogou": _sogou, "kagi": _kagi, "brave": _brave}
+    return (await engines[settings.search_provider](query, settings))[:MOST_HITS]
+
+
+async def _duckduckgo(query: str, settings: Settings) -> list[Hit]:
+    # Not DDGS.text, which can fall back to other engines, and takes a challenge for an empty result.
+    from ddgs.engines.duckduckgo import Duckduckgo
+    from ddgs.exceptions import DDGSException
+
+    engine = Duckduckgo(timeout=SECONDS)
+    fields = engine.build_payload(query, "wt-wt", "moderate", None)
+    try:
+        response = await asyncio.to_thread(engine.http_client.get, engine.search_url, params=fields)
+    except DDGSException as error:
+        raise ToolError(f"Could not reach DuckDuckGo: {error}") from None
+    page = BeautifulSoup(response.text, "lxml")
+    if response.status_code == 202 or page.select_one("#challenge-form, .anomaly-modal__modal"):
+        raise _challenged("DuckDuckGo")
+    if page.select_one(".no-results"):
+        return []
+    found = engine.extract_results(response.text) if page.select_one("#links") else []
+    hits = [Hit(hit.title, hit.href, hit.body) for hit in engine.post_extract_results(found) if hit.href]
+    if not hits:
+        raise _unreadable("DuckDuckGo", response.status_code)
+    return hits
+
+
+async def _sogou(query: str, settings: Settings) -> list[Hit]:
+    answer = await download(httpx.URL(SOGOU), params={"query": query, "page": 1})
+    page = BeautifulSoup(answer.content, "lxml", from_encoding=answer.charset)
+    if "antispider" in str(answer.redirect) or page.select_one("#seccodeForm, form[action*=antispider]"):
+        raise _challenged("Sogou")
+    boxes = page.select("div.vrwrap:not(:has(div.special-wrap)), div.rb")
+    hits = [_sogou_hit(box, link) for box in boxes if (link := box.select_one("h3 > a[href]"))]
+    if not hits and "没有找到" not in page.get_text():  # "Nothing found"
+        raise _unreadable("Sogou", answer.status)
+    return hits
+
+
+def _sogou_hit(box: Tag, link: Tag) -> Hit:
+    url = str(link["href"])
+    if url.startswith("/"):
+        target = box.select_one("[data-url]")
+        url = str(target["data-url"]) if target else SOGOU.removesuffix("/web") + url
+    snippet = box.select_one("div.attribute-centent") or box.select_one("div.fz-mid.space-txt, div.ft")
+    return Hit(link.get_text(), url, snippet.get_text() if snippet else "")
+
+
+async def _kagi(query: str, settings: Settings) -> list[Hit]:
+    answer = await download(
+        httpx.URL(address_of("kagi", settings)),
+        "POST",
+        json={"query": query, "limit": MOST_HITS},
+        headers={"Authorization": f"Bearer {_key('kagi', settings)}"},
+    )
+    return _listed_hits("Kagi", answer, ("data", "search"), "snippet")
+
+
+async def _brave(query: str, settings: Settings) -> list[Hit]:
+    if len(query) > 400 or len(query.split()) > 50:
+        raise ToolError("Brave takes at most 400 characters and 50 words. Shorten the query.")
+    answer = await download(
+        httpx.URL(address_of("brave", settings)),
+        params={"q": query, "count": MOST_HITS, "text_decorations": "false"},
+        headers={"X-Subscription-Token": _key("brave", settings), "Accept": "application/json"},
+    )
+    return _listed_hits("Brave", answer, ("web", "results"), "description")
+
+
+def _listed_hits(engine: str, answer: Page, path: tuple[str, str], snippet: str) -> list[Hit]:
+    try:
+        payload: Any = json.loads(answer.content)
+        if answer.status != 200:
+            fault = Fault.read(payload, answer.status)
+            bad_key = answer.status == 401 or fault.mentions("token")
+            cure = f"The user can give a valid key with /login {engine.lower()}." if bad_key else _CURE
+            raise ToolError(f"{engine} answered {answer.status}: {fault.message.rstrip('.')}. {cure}")
+        entries = (payload.get(path[0]) or {}).get(path[1]) or []
+        return [
+            Hit(html.unescape(entry["title"]), entry["url"], html.unescape(entry.get(snippet) or ""))
+            for entry in entries
+        ]
+    except (AttributeError, LookupError, TypeError, ValueError):
+        raise _unreadable(engine, answer.status) from None
+
+
+def _key(service: str, settings: Settings) -> str:
+    if key := key_for(service, settings):
+        return key
+    cure = f"The user can give one with /login {service}, or set {KEY_VARIABLES[service]}."
+    raise ToolError(f"There is no key for {service}, so nothing was searched. {cure}")
+
+
+def _challenged(engine: str) -> ToolError:
+    return ToolError(f"{engine} answered with a challenge page (a CAPTCHA), so nothing was searched. {_CURE}")
+
+
+def _unreadable(engine: str, status: int) -> ToolError:
+    return ToolError(f"{engine} answered {status} with something that is not a list of results. {_CURE}")
