@@ -35,3 +35,7 @@ class NobodyToAsk(LocalCodeError):
 
 class TurnFailed(LocalCodeError):
     """The agent gave up: it went in circles, or ran out of steps or room."""
+
+
+class Stopped(LocalCodeError):
+    """The user ended the turn. Its cell fails, so that the cells queued behind it do not run."""

@@ -1,6 +1,7 @@
 """What passes between a turn and the person who watches it."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Protocol
 
 from localcode_jupyter.conversation import AssistantMessage, ToolResult
@@ -87,6 +88,13 @@ class Report:
 
 
 @dataclass(frozen=True)
+class OpenFile:
+    """The user wants to edit an instruction or memory file."""
+
+    path: Path
+
+
+@dataclass(frozen=True)
 class Shown:
     """A command's figure or other rich output."""
 
@@ -94,7 +102,7 @@ class Shown:
 
 
 ReplyEvent = TextDelta | ThinkingDelta | Progress | Notice | Retracted | Replied
-Event = ReplyEvent | ToolStarted | ToolOutput | ToolFinished | Aside | Report | Shown
+Event = ReplyEvent | ToolStarted | ToolOutput | ToolFinished | Aside | Report | OpenFile | Shown
 
 
 @dataclass(frozen=True)

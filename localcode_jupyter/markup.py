@@ -1,5 +1,6 @@
 """Putting outside text into Markdown so that it stays text."""
 
+import html
 import re
 from collections.abc import Iterable, Sequence
 
@@ -17,19 +18,27 @@ def visible(text: str) -> str:
 
 def escape(text: str) -> str:
     """One line that renders as `text`."""
-    # Entities, because Jupyter looks for maths and code before it reads backslash escapes.
-    line = _SPECIAL.sub(lambda match: f"&#{ord(match[0])};", " ".join(text.split()))
-    return line.replace("$", DOLLAR)
+    return _SPECIAL.sub(lambda match: entities(match[0]), " ".join(text.split())).replace("$", DOLLAR)
+
+
+def entities(text: str) -> str:
+    """Jupyter looks for maths and code before it reads backslash escapes, but it cannot mistake these."""
+    return re.sub(r"[^A-Za-z0-9 .,=\x80-\U0010ffff]", lambda match: f"&#{ord(match[0])};", text)
+
+
+def plain(markdown: str) -> str:
+    """Undo `escape`, for a front end that shows only text."""
+    return html.unescape(markdown.replace(DOLLAR, "$"))
 
 
 def code(text: str) -> str:
-    ticks = _longer_fence(text, 1)
+    ticks = fence_for(text, 1)
     padding = " " if "`" in text else ""
     return f"{ticks}{padding}{' '.join(text.split())}{padding}{ticks}"
 
 
 def code_block(text: str, language: str = "") -> str:
-    fence = _longer_fence(text, 3)
+    fence = fence_for(text)
     return f"{fence}{language}\n{visible(text).rstrip()}\n{fence}"
 
 
@@ -40,5 +49,5 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in cells)
 
 
-def _longer_fence(text: str, least: int) -> str:
+def fence_for(text: str, least: int = 3) -> str:
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -9,7 +9,7 @@ from localcode_jupyter.keys import known_keys
 MASK = "[secret hidden]"
 
 # Shorter values are too likely to be ordinary words, which would then vanish everywhere.
-_SHORTEST_KNOWN_SECRET = 8
+_SHORTEST_SECRET = 8
 _SECRET_WORD = (
     r"(?i:pass(?:word|wd|phrase)|secret|token|credentials?|(?:api|secret|access|private|auth)[_-]?key)"
 )
@@ -30,18 +30,29 @@ def is_secret_name(name: str) -> bool:
     return bool(_SECRET_NAME.search(name))
 
 
-def mask(text: str, secrets: Iterable[str] = ()) -> str:
-    """Hide our keys, the given `secrets`, values under secret-looking names and passwords in URLs."""
+def known_secrets(others: Iterable[str] = ()) -> list[str]:
+    """Our keys, secrets in the environment, and `others`; longest first, as one may hold another."""
     environment = (os.environ[name] for name in os.environ if is_secret_name(name))
-    for secret in sorted({*known_keys(), *environment, *secrets}, key=len, reverse=True):
-        if len(secret) >= _SHORTEST_KNOWN_SECRET:
-            text = text.replace(secret, MASK)
-    for pattern in _PATTERNS:
-        text = pattern.sub(_hide, text)
+    secrets = {*known_keys(), *environment, *others}
+    return sorted((secret for secret in secrets if len(secret) >= _SHORTEST_SECRET), key=len, reverse=True)
+
+
+def hide(text: str, secrets: Iterable[str]) -> str:
+    for secret in secrets:
+        text = text.replace(secret, MASK)
     return text
 
 
-def _hide(match: re.Match[str]) -> str:
+def mask(text: str, others: Iterable[str] = ()) -> str:
+    """Hide known secrets, values under secret-looking names and passwords in URLs."""
+    # A lone surrogate, as in a file name that is not UTF-8, could be neither stored nor sent.
+    text = hide(text, known_secrets(others)).encode(errors="backslashreplace").decode()
+    for pattern in _PATTERNS:
+        text = pattern.sub(_hide_match, text)
+    return text
+
+
+def _hide_match(match: re.Match[str]) -> str:
     group = "bare" if "bare" in match.re.groupindex else "secret"
     if group == "bare" and _CODE.fullmatch(match[group]):  # `self.token = token` holds no value.
         return match[0]

@@ -105,11 +105,15 @@ def load_settings(overrides: Mapping[str, Any] | None = None) -> Settings:
     return Settings(**values)
 
 
-def parse_setting(key: str, value: Any, source: str = "") -> Any:
-    place = f" (in {source})" if source else ""
+def check_key(key: str, place: str = "") -> None:
     if key not in Settings.model_fields:
         nearest = difflib.get_close_matches(key, Settings.model_fields) or Settings.model_fields
         raise SettingError(f"There is no setting {key!r}{place}. Use one of: {', '.join(nearest)}.")
+
+
+def parse_setting(key: str, value: Any, source: str = "") -> Any:
+    place = f" (in {source})" if source else ""
+    check_key(key, place)
     try:
         return getattr(Settings.model_validate({key: value}), key)
     except ValidationError:

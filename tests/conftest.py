@@ -2,14 +2,19 @@ import os
 
 import pytest
 
-from localcode_jupyter.keys import KEY_VARIABLES
+from localcode_jupyter.keys import ADDRESS_VARIABLES, KEY_VARIABLES
+from tests.support.kernel import Kernel
+from tests.support.scripted import ScriptedService
+from tests.support.session import fresh_shell, new_session
+
+SERVICE_VARIABLES = {*KEY_VARIABLES.values(), *ADDRESS_VARIABLES.values()}
 
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """Keep every test away from the real user's settings, keys and skills."""
     for name in list(os.environ):
-        if name.startswith(("LOCALCODE_", "JPY_")) or name in KEY_VARIABLES.values():
+        if name.startswith(("LOCALCODE_", "JPY_")) or name in SERVICE_VARIABLES:
             monkeypatch.delenv(name)
     user = tmp_path / "user"
     user.mkdir()
@@ -24,3 +29,30 @@ def folder(tmp_path):
     path = tmp_path / "project"
     path.mkdir()
     return path
+
+
+@pytest.fixture
+def service(monkeypatch):
+    """A scripted model, which the environment makes the provider."""
+    service = ScriptedService()
+    for name, value in service.environment.items():
+        monkeypatch.setenv(name, value)
+    yield service
+    service.close()
+
+
+@pytest.fixture
+def shell(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    return fresh_shell()
+
+
+@pytest.fixture
+def session(folder, shell, service):
+    return new_session(folder, shell=shell)
+
+
+@pytest.fixture
+def kernel(folder, service):
+    with Kernel(folder) as kernel:
+        yield kernel

@@ -55,6 +55,8 @@ class Outcome:
     is_error: bool = False
     images: tuple[Image, ...] = ()
     changes: tuple[Change, ...] = ()
+    effects: tuple[str, ...] = ()
+    """Lines for the model that depend on what was there before, so replay does not compare them."""
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,15 @@ class Execution:
     changes: tuple[str, ...] = ()
     """A line for each variable that the code made, changed or deleted."""
     interrupted: bool = False
+    count: int | None = None
+    """Its execution count, where it ran as a cell of its own."""
+
+
+@dataclass(frozen=True)
+class NamesUsed:
+    inputs: frozenset[str] = frozenset()
+    """Read before they are assigned."""
+    assigned: frozenset[str] = frozenset()
 
 
 class Namespace(Protocol):
@@ -25,8 +34,7 @@ class Namespace(Protocol):
     def summaries(self, names: Iterable[str]) -> dict[str, str]:
         """A bounded description of each of these that exists."""
 
-    def inputs_of(self, code: str) -> set[str]:
-        """The names that this code reads before it assigns them."""
+    def names_in(self, code: str) -> NamesUsed: ...
 
     def secrets(self) -> list[str]:
         """Strings held under secret-looking names."""

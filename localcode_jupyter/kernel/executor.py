@@ -1,0 +1,89 @@
+"""Running the agent's code as a cell would run, but leaving `In`, `Out`, `_` and the count alone."""
+
+import ast
+import asyncio
+import inspect
+import linecache
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager
+from functools import cache
+from types import CodeType
+from typing import Any
+
+from IPython.core.interactiveshell import InteractiveShell
+
+from localcode_jupyter.events import Output
+from localcode_jupyter.kernel.capture import Capture, display_output
+from localcode_jupyter.kernel.tracebacks import AGENT_FILE, error_output
+from localcode_jupyter.text import digest
+from localcode_jupyter.tools.namespace import Execution
+
+
+def execute(shell: InteractiveShell, code: str, emit: Callable[[Output], None]) -> Execution:
+    capture = Capture(shell, emit)
+    interrupted = False
+    with capture.installed():
+        shell.events.trigger("pre_execute")
+        try:
+            _run(shell, code, capture)
+        except KeyboardInterrupt:
+            interrupted = True
+        except (Exception, SystemExit, asyncio.CancelledError) as error:  # noqa: BLE001 - the code may raise anything
+            capture.add(error_output(error))
+        shell.events.trigger("post_execute")  # Figures are drawn here.
+    # IPython ends a `!command` on Interrupt and swallows the exception, leaving only this trace.
+    interrupted |= any(output.get("text", "").endswith("^C\n") for output in capture.outputs)
+    return Execution(capture.outputs, interrupted=interrupted)
+
+
+def _run(shell: InteractiveShell, code: str, capture: Capture) -> None:
+    source = shell.transform_cell(code)
+    name = f"{AGENT_FILE} {digest(source)[:8]}>"
+    linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
+    tree = shell.transform_ast(ast.parse(source, name))
+    shows_value = tree.body and isinstance(tree.body[-1], ast.Expr) and not source.rstrip().endswith(";")
+    last = ast.Expression(tree.body.pop().value) if shows_value else ast.parse("None", mode="eval")
+    statements = compile(tree, name, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    expression = compile(last, name, "eval", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    _evaluate(statements, shell)
+    if (value := _evaluate(expression, shell)) is not None and shell.display_formatter:
+        data, metadata = shell.display_formatter.format(value)
+        if data:
+            capture.add(
+                display_output(data, metadata) | {"output_type": "execute_result", "execution_count": None}
+            )
+
+
+def _evaluate(code: CodeType, shell: InteractiveShell) -> Any:
+    value = eval(code, shell.user_global_ns, shell.user_ns)
+    return _wait_for(value) if code.co_flags & inspect.CO_COROUTINE else value
+
+
+def _wait_for(coroutine: Coroutine[Any, Any, Any]) -> Any:
+    with _kernel_loop_set_aside():
+        task = _own_loop().create_task(coroutine)
+        try:
+            return _own_loop().run_until_complete(task)
+        finally:
+            task.cancel()  # After Interrupt it must not go on during a later call.
+
+
+@cache
+def _own_loop() -> asyncio.AbstractEventLoop:
+    return asyncio.new_event_loop()
+
+
+@contextmanager
+def _kernel_loop_set_aside() -> Iterator[None]:
+    """The kernel's loop is blocked on this very call, and asyncio allows one running loop to a thread."""
+    loop = asyncio._get_running_loop()
+    task = asyncio.current_task(loop) if loop else None
+    if loop and task:
+        asyncio._leave_task(loop, task)
+    asyncio._set_running_loop(None)
+    try:
+        yield
+    finally:
+        asyncio._set_running_loop(loop)
+        if loop and task:
+            asyncio._enter_task(loop, task)

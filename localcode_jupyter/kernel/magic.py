@@ -1,0 +1,99 @@
+"""Running a `%%agent` cell: which notebook it is in, who can be asked, and where the turn is shown."""
+
+import sys
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from IPython.core.interactiveshell import InteractiveShell
+
+from localcode_jupyter.agent.ask import Ask, parse_ask
+from localcode_jupyter.agent.commands import is_command, run_command
+from localcode_jupyter.agent.session import Session
+from localcode_jupyter.errors import SettingError, Stopped
+from localcode_jupyter.events import Answer, Event, Question
+from localcode_jupyter.kernel.cell_view import CellView
+from localcode_jupyter.kernel.location import notebook_path, project_folder
+from localcode_jupyter.kernel.namespace import LiveNamespace
+from localcode_jupyter.kernel.panel.attach import FrontEnd, front_end, show_chat
+from localcode_jupyter.kernel.panel.saved_notebook import SavedNotebook
+from localcode_jupyter.kernel.terminal_view import TerminalView
+from localcode_jupyter.kernel.typed_answers import ask_by_typing
+
+
+class Magic:
+    """It is the session's `User`."""
+
+    def __init__(self, shell: InteractiveShell) -> None:
+        self._shell = shell
+        self._kernel: Any = getattr(shell, "kernel", None)
+        self._view = CellView(self._offer_answer_now) if self._kernel else TerminalView()
+        self._path = notebook_path(shell)
+        self._saved = SavedNotebook(self._path)
+        self._front: FrontEnd | None = None
+        self._running = False
+        self.session = Session(self._folder, LiveNamespace(shell), self._saved, self, self._owner(), {})
+
+    def run(self, text: str) -> None:
+        if self._running:
+            raise SettingError("The agent's own code cannot send it a message.")
+        ask = replace(parse_ask(text), cell_id=self._cell_id())
+        self._follow_front_end()
+        self._running = True
+        try:
+            self._dispatch(ask)
+        except KeyboardInterrupt:
+            raise Stopped("Stopped. %agent /resume goes on from here.") from None
+        finally:
+            self._running = False
+            self._view.settle()
+            if self._front:
+                self._front.turn_ended(self.session, ask.cell_id or "")
+
+    def show(self, event: Event) -> None:
+        self._view.show(event)
+
+    def ask(self, question: Question) -> Answer | None:
+        if not (self._kernel._allow_stdin if self._kernel else sys.stdin.isatty()):
+            return None
+        self._view.present(question)
+        return (self._front and self._front.ask_in_cell(question)) or ask_by_typing(question)
+
+    def _follow_front_end(self) -> None:
+        self._front = front_end(self._shell)
+        self.session.notebook = self._front.notebook if self._front else self._saved
+        if self._front and (path := self._front.notebook_path()) and path != self._path:
+            renamed = self._path is not None and self._path.parent == path.parent and not self._path.exists()
+            self._path, self._saved = path, SavedNotebook(path)
+            if renamed:
+                self.session.store.change_owner(self.session.owner, self._owner())
+            self.session.owner = self._owner()
+
+    def _offer_answer_now(self, thinking: bool) -> None:
+        if self._front:
+            self._front.offer_answer_now(self.session.answer_now if thinking else None)
+
+    def _dispatch(self, ask: Ask) -> None:
+        if ask.text == "/chat":
+            show_chat(self._shell)
+        elif is_command(ask.text):
+            run_command(self.session, ask.text, ask)
+        else:
+            answer = self.session.send(ask)
+            if ask.to:
+                self._shell.user_ns[ask.to] = answer
+
+    def _cell_id(self) -> str:
+        return str(self._kernel.get_parent().get("metadata", {}).get("cellId") or "") if self._kernel else ""
+
+    def _folder(self) -> Path:
+        return project_folder(self._shell, self._path)
+
+    def _owner(self) -> str:
+        return self._path.name if self._path else "kernel" if self._kernel else "terminal"
+
+
+@cache
+def magic_for(shell: InteractiveShell) -> Magic:
+    return Magic(shell)

@@ -1,0 +1,1 @@
+"""Threads, and the database that keeps them."""

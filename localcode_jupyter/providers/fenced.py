@@ -1,0 +1,78 @@
+"""Tools for a model that has no tool syntax: it writes a fenced block, and is sent the output."""
+
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from dataclasses import replace
+
+from localcode_jupyter.conversation import (
+    AssistantMessage,
+    Message,
+    Model,
+    Request,
+    ToolResult,
+    ToolSpec,
+    UserMessage,
+)
+from localcode_jupyter.events import Notice, Progress, Replied, ReplyEvent, Retracted, TextDelta
+from localcode_jupyter.providers.base import Provider
+from localcode_jupyter.providers.fences import FenceReader, write_block
+
+_HOW_TO_ACT = """\
+To act, reply with one ```python block. It runs at once, and you are sent its output. \
+Then answer in one or two plain sentences, with no code."""
+
+
+class Fenced:
+    def __init__(self, inner: Provider) -> None:
+        self._inner = inner
+
+    @property
+    def remote_host(self) -> str | None:
+        return self._inner.remote_host
+
+    def load(self) -> Generator[Progress | Notice | Model, None, None]:
+        return self._inner.load()
+
+    def read_ahead(self, request: Request) -> None:
+        self._inner.read_ahead(without_tools(request))
+
+    def stream(self, request: Request) -> Generator[ReplyEvent, None, None]:
+        reader, reply = FenceReader(request.tools), AssistantMessage()
+        with closing(self._inner.stream(without_tools(request))) as events:
+            for event in events:
+                if isinstance(event, Replied):
+                    reply = event.message
+                elif isinstance(event, TextDelta):
+                    yield TextDelta(reader.feed(event.text))
+                    if reader.finished:  # Whatever follows would be the model's guess at the output.
+                        break
+                else:
+                    reader = FenceReader(request.tools) if isinstance(event, Retracted) else reader
+                    yield event
+        prose, calls = reader.flush(whole=not reply.truncated)
+        yield Replied(replace(reply, text=prose, calls=calls, state=None))
+
+
+def without_tools(request: Request) -> Request:
+    """The same request, with its tools, calls and results written as text."""
+    system = "\n\n".join([_instructions(request.tools), request.system])
+    return replace(
+        request, system=system, messages=[_as_text(message) for message in request.messages], tools=()
+    )
+
+
+def _instructions(tools: Sequence[ToolSpec]) -> str:
+    others = [
+        f"- tools.{tool.name}({', '.join(tool.parameters['properties'])}): {tool.description}"
+        for tool in tools
+        if tool.name != "python"
+    ]
+    return "\n".join([_HOW_TO_ACT, "A block may instead hold one of these calls:", *others])
+
+
+def _as_text(message: Message) -> Message:
+    if isinstance(message, ToolResult):
+        return UserMessage(f"Output:\n{message.text}", images=message.images)
+    if isinstance(message, AssistantMessage):
+        return AssistantMessage("\n".join(filter(None, [message.text, *map(write_block, message.calls)])))
+    return message
