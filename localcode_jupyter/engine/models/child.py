@@ -58,6 +58,7 @@ def _start(log: IO[bytes]) -> "subprocess.Popen[bytes]":
         [sys.executable, "-m", __name__],
         # `-m` imports from the working folder first, and a project's files must not run here.
         cwd=Path(localcode_jupyter.__file__).parents[1],
+        env={"HF_HUB_DISABLE_TELEMETRY": "1", **os.environ},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=log,
@@ -94,7 +95,9 @@ def _crash(label: str, log: IO[bytes]) -> ModelError:
     log.seek(0)
     lines = log.read().decode(errors="replace").strip().splitlines()
     cause = lines[-1] if lines else "it was killed, most likely for lack of memory"
-    return ModelError(f"{label} ended early: {cause}. Try again, or run `localcode doctor`.")
+    return ModelError(
+        f"{label} ended early: {cause}. Try again, or check the installation with `localcode doctor`."
+    )
 
 
 def _exit_with_parent() -> None:

@@ -27,7 +27,7 @@ def fetch_model(wanted: Wanted) -> Generator[Progress | Notice | Path, None, Non
                 raise _refusal(model, reason) from reason
             yield Notice(f"The hub refused {model.name} ({reason}). Taking {stand_in.name} instead.")
         else:
-            _check_files(model, path)
+            check_files(model, path)
             yield path
             return
 
@@ -51,7 +51,7 @@ def _install(model: Named | Entry, folder: Path) -> Generator[Progress, None, Pa
     return target
 
 
-def _check_files(model: Named | Entry, path: Path) -> None:
+def check_files(model: Named | Entry, path: Path) -> None:
     cure = "Replace it, or choose another model with `%agent /model`."
     if not isinstance(model.source, LocalFile):
         cure = f"Run `localcode models remove {shlex.quote(model.name)}`, then send the message again."

@@ -12,6 +12,8 @@ from typing import BinaryIO
 import httpx
 import huggingface_hub
 from huggingface_hub import errors as hub_errors
+from huggingface_hub.constants import ENDPOINT
+from huggingface_hub.utils import build_hf_headers
 from huggingface_hub.utils import httpx as hub_httpx
 
 from localcode_jupyter.engine.models.child import Report
@@ -94,7 +96,7 @@ def _fill(file: RemoteFile, output: BinaryIO, advance: Callable[[], None]) -> No
 
 def _append_rest(file: RemoteFile, output: BinaryIO, advance: Callable[[], None]) -> None:
     # httpx drops the token when the hub redirects to another host.
-    headers = huggingface_hub.utils.build_hf_headers() | {"Accept-Encoding": "identity"}
+    headers = build_hf_headers() | {"Accept-Encoding": "identity"}
     if output.tell():
         headers["Range"] = f"bytes={output.tell()}-"
     with httpx.stream(
@@ -147,7 +149,7 @@ def _hub_errors() -> Iterator[None]:
 
 
 def _unreachable(cause: str) -> ModelError:
-    host = httpx.URL(huggingface_hub.constants.ENDPOINT).host
+    host = httpx.URL(ENDPOINT).host
     return ModelError(
         f"Could not download the model from {host}: {cause}. Check the network and try again; the download "
         "resumes. With no network, use a GGUF file from elsewhere: `%agent /model PATH`."

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from filelock import Timeout
 
+from localcode_jupyter.engine.models import machine
 from localcode_jupyter.engine.models.catalogue import CATALOGUE, Entry
 from localcode_jupyter.engine.models.choice import fits
 from localcode_jupyter.engine.models.fetch import installed_model
-from localcode_jupyter.engine.models.machine import total_memory
 from localcode_jupyter.engine.models.naming import resolve_model
-from localcode_jupyter.engine.models.sources import LocalFile, shard_paths, size_text
+from localcode_jupyter.engine.models.sources import LocalFile, shard_paths, size_on_disk, size_text
 from localcode_jupyter.engine.models.store import (
     disk_errors,
     find_stored,
@@ -73,8 +73,8 @@ def _listed_entry(entry: Entry, path: Path | None, settings: Settings, current: 
 
 
 def _listed_file(name: str, path: Path, current: Path | None) -> Listed:
-    size = sum(shard.stat().st_size for shard in shard_paths(path))
-    return Listed(name, size_text(size), True, size <= total_memory(), path == current)
+    size = size_on_disk(path)
+    return Listed(name, size_text(size), True, size <= machine.total_memory(), path == current)
 
 
 def _delete(name: str, path: Path) -> None:

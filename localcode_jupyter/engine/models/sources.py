@@ -82,5 +82,9 @@ def shard_paths(path: Path) -> list[Path]:
     return [path.with_name(name) for name in shard_names(path.name)]
 
 
+def size_on_disk(path: Path) -> int:
+    return sum(shard.stat().st_size for shard in shard_paths(path))
+
+
 def size_text(size: float) -> str:
     return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.0f} MB"
