@@ -9,8 +9,8 @@ import textwrap
 
 from localcode_jupyter.project.documents import tidy
 
-_BLOCK = re.compile(r"\A[ \t]*-{3,}\n(.*?)^(?:-{3,}|\.{3})$\n*", re.DOTALL | re.MULTILINE)
-_KEY = re.compile(r"""^["']?([\w-]+)["']?[ \t]*:""", re.MULTILINE)
+_BLOCK = re.compile(r"\A[ \t]*-{3,}\n(.*?)^(?:-{3,}(?:\n|\Z)|\.{3}\n(?:---\n)?)\n*", re.DOTALL | re.MULTILINE)
+_KEY = re.compile(r"""^["']?([\w-]+(?: [\w-]+)?)["']?[ \t]*:(?!//)""", re.MULTILINE)
 
 
 def split_front_matter(text: str, keys: tuple[str, ...] = ()) -> tuple[dict[str, str], str]:
@@ -45,4 +45,7 @@ def _unquote(written: str) -> str:
         value = None
     if isinstance(value, str):
         return value
-    return written[1:-1] if written.endswith(written[0]) else written
+    # 'It's fine' has quotes around it, and "This" or "that" has none.
+    quote, inside = written[0], written[1:-1]
+    is_wrapped = written.endswith(quote) and not re.match(rf"[^{quote}]*\S{quote}\s", inside)
+    return inside if is_wrapped else written

@@ -45,6 +45,10 @@ def locate_project(folder: Path, settings: Settings | None = None) -> Project:
         folder = real_path(chosen, folder)
         if not os.access(folder, os.X_OK) or not folder.is_dir():
             raise SettingError(f"LOCALCODE_PROJECT is {chosen!r}, which is no folder. Set it to one.")
+    return project_at(folder, settings)
+
+
+def project_at(folder: Path, settings: Settings | None = None) -> Project:
     folder = real_path(folder)
     state = folder / STATE_NAME if _can_keep_state(folder) else _private_folder(folder)
     return Project(folder, _workspace(folder, settings.workspace if settings else ""), state)
@@ -79,12 +83,9 @@ def _holds_user_folder(folder: Path) -> bool:
 
 
 def _is_marked(folder: Path) -> bool:
-    has_marker = any(os.path.lexists(folder / name) for name in (".git", ".agents"))
-    return has_marker and _is_mine(folder.stat())
-
-
-def _is_mine(status: os.stat_result) -> bool:
-    return not hasattr(os, "getuid") or status.st_uid == os.getuid()
+    if not any(os.path.lexists(folder / name) for name in (".git", ".agents")):
+        return False
+    return not hasattr(os, "getuid") or folder.stat().st_uid == os.getuid()
 
 
 def _can_keep_state(folder: Path) -> bool:

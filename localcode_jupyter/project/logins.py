@@ -8,6 +8,7 @@ import json
 import os
 import shlex
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from localcode_jupyter.files import write_atomically
@@ -39,11 +40,12 @@ def login_variables(project: Project) -> dict[str, str]:
     _keep(home / "ssh_config", _ssh_config(project))
     _keep(home / ".curlrc", _curl_config(usable_path(project, ".curlrc"), netrc))
     _keep(home / ".gitconfig", _git_config())
-    _keep(home / ".netrc", Reader(project).read(netrc))
     use_config = ["-F", str(home / "ssh_config")]
-    for name in ("ssh", "scp", "sftp"):
-        _wrap(wrappers / name, use_config)
-    _wrap(wrappers / "git", [], _GIT_WRAPPER.format(home=shlex.quote(str(home))))
+    if os.name == "posix":
+        for name in ("ssh", "scp", "sftp"):
+            _wrap(wrappers / name, use_config)
+        _wrap(wrappers / "git", [], _GIT_WRAPPER.format(home=shlex.quote(str(home))))
+        _link(home / ".netrc", netrc)
     return {"CURL_HOME": str(home), "GIT_SSH_COMMAND": shlex.join(["ssh", *use_config])}
 
 
@@ -81,6 +83,13 @@ def _wrap(wrapper: Path, arguments: list[str], preamble: str = "") -> None:
     folders = [folder for folder in os.get_exec_path() if Path(folder).parts[-2:] != wrapper.parts[-3:-1]]
     if program := shutil.which(wrapper.name, path=os.pathsep.join(folders)):
         _keep(wrapper, f'#!/bin/sh\n{preamble}exec {shlex.join([program, *arguments])} "$@"\n', mode=0o700)
+
+
+def _link(path: Path, target: Path) -> None:
+    if real_path(path) != real_path(target):
+        path.unlink(missing_ok=True)
+        with suppress(FileExistsError):  # Another kernel was quicker.
+            path.symlink_to(target)
 
 
 def _keep(path: Path, text: str, mode: int = 0o600) -> None:

@@ -179,6 +179,6 @@ def _index_line(store: Store, entries: list[str]) -> str:
 def _write_lines(path: Path, text: str) -> None:
     # Memory is written unasked, so a link must not turn it into a way to write code or instructions.
     target = real_path(path)
-    if target != path and (target.suffix not in {".md", ".txt"} or steers_agent(target)):
+    if target != path and (target.suffix != ".md" or steers_agent(target)):
         raise StoreError(f"{path} links to {target}, which is no place for notes. Remove the link.")
     write_atomically(path, text and f"{text}\n", mode=0o600)

@@ -17,9 +17,13 @@ from localcode_jupyter.project.locate import Project, folders_up, real_path
 NAME_LIMIT = 64
 DESCRIPTION_LIMIT = 1024
 
+_FILE_NAME = "skill.md"
 _FRONT_MATTER_LIMIT = 32_000
 _GROUP_DEPTH = 3
-_MENTION = re.compile(r"(?<![\w$\\])\$(\w(?:[\w.:-]*\w)?)")
+_MENTION = re.compile(r"(?<![A-Za-z0-9_$\\])\$(\w(?:[\w.:-]*\w)?)")
+_UNSPACED_TEXT = re.compile(
+    "[\u0e00-\u0eff\u2e80-\ud7ff].*"
+)  # Thai, Chinese and the like follow a name directly.
 _RELATIVE_PATH = re.compile(r"(?<![\w/\\.$~:-])(?:\./)?((?:[\w.-]+/)+[\w.-]*\w|[\w-][\w.-]*\.\w+)(?![\w/])")
 
 
@@ -28,7 +32,8 @@ class Skill:
     name: str
     description: str
     folder: Path
-    file_name: str = "SKILL.md"
+    file: Path
+    """Its `SKILL.md`, with links resolved."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,10 @@ class Skills:
         return _lines(skills, bisect.bisect(widths, limit, key=lambda width: len(_lines(skills, width))) - 1)
 
     def named_in(self, message: str) -> list[Skill]:
-        names = dict.fromkeys(_MENTION.findall(unicodedata.normalize("NFC", message)))
+        words = _MENTION.findall(unicodedata.normalize("NFC", message))
+        names = dict.fromkeys(
+            word if word in self.by_name else _UNSPACED_TEXT.sub("", word) for word in words
+        )
         return [self.by_name[name] for name in names if name in self.by_name and not name.isdigit()]
 
     def nearest(self, name: str) -> list[str]:
@@ -79,11 +87,14 @@ def built_in_folder() -> Path:
 
 def skill_text(skill: Skill) -> str:
     """The body, as it is on disk now."""
-    file = skill.folder / skill.file_name
     try:
-        return split_front_matter(read_document(file))[1]
+        if real_path(skill.file) != skill.file:
+            raise OSError("it has become a link")
+        return split_front_matter(read_document(skill.file))[1]
     except (OSError, UnicodeError) as error:
-        raise StoreError(f"{file} could not be read: {reason(error)}. Mend it, then use /reload.") from error
+        raise StoreError(
+            f"{skill.file} could not be read: {reason(error)}. Mend it, then use /reload."
+        ) from error
 
 
 def skill_message(skill: Skill, cwd: Path) -> str:
@@ -91,7 +102,7 @@ def skill_message(skill: Skill, cwd: Path) -> str:
     folder = skill.folder.relative_to(cwd) if skill.folder.is_relative_to(cwd) else skill.folder
 
     def from_cwd(match: re.Match[str]) -> str:
-        if match[1] == skill.file_name or not os.path.isfile(skill.folder / match[1]):  # noqa: PTH113
+        if match[1].lower() == _FILE_NAME or not os.path.isfile(skill.folder / match[1]):  # noqa: PTH113
             return match[0]
         path = (folder / match[1]).as_posix()
         is_quoted = match.string[match.start() - 1] in "'\""
@@ -130,7 +141,7 @@ def _skill_files(
         return
     seen.add(folder)
     entries = _entries(reader, folder)
-    file = next((entry for entry in entries if entry.name.lower() == "skill.md"), None)
+    file = next((entry for entry in entries if entry.name.lower() == _FILE_NAME), None)
     if file and depth:
         if not (is_foreign and file.is_symlink()) or reader.may_follow(folder / file.name):
             yield folder / file.name
@@ -179,7 +190,9 @@ def _parse(reader: Reader, file: Path) -> Skill | None:
         return None
     if len(description) > DESCRIPTION_LIMIT:
         reader.note(file, f"has a description of over {DESCRIPTION_LIMIT:,} characters; the rest is not used")
-    return Skill(name, description[:DESCRIPTION_LIMIT], file.parent, file.name)
+    return Skill(
+        name, description[:DESCRIPTION_LIMIT], file.parent, real_path(file) if file.is_symlink() else file
+    )
 
 
 def _typeable(name: str) -> str:

@@ -34,7 +34,7 @@ def create_state(project: Project) -> None:
     except OSError as error:
         raise StoreError(
             f"Could not set up {error.filename or project.state}: {error.strerror}. "
-            "Make room there or let yourself write to it, and try again."
+            f"Make sure that you can write in both {project.state} and {home_folder()} (LOCALCODE_HOME)."
         ) from error
     if not is_trusted(project) and not needs_trust(project):
         trust(project)

@@ -37,18 +37,18 @@ def pdf_pages(source: IO[bytes]) -> Iterator[str]:
         raise ToolError(f"The PDF could not be read: {error}") from error
 
 
-def load_image(path: Path) -> tuple[Image, str]:
+def load_image(source: Path | IO[bytes]) -> tuple[Image, str]:
     """The picture, upright and small enough to send, and its true size."""
     from PIL import Image as Pillow
     from PIL import ImageOps
 
     try:
-        with Pillow.open(path) as original:
+        with Pillow.open(source) as original:
             size, is_photo = f"{original.width} x {original.height}", original.format == "JPEG"
             original.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
             picture = ImageOps.exif_transpose(original).convert("RGBA")
     except (OSError, ValueError, Pillow.DecompressionBombError) as error:
-        raise ToolError(f"{path.name} could not be read as an image: {error}") from error
+        raise ToolError(f"It could not be read as an image: {error}") from error
     # Dark lines on a clear background would otherwise be black on black.
     flat = Pillow.alpha_composite(Pillow.new("RGBA", picture.size, "white"), picture).convert("RGB")
     for kind in ("jpeg",) if is_photo else ("png", "jpeg"):

@@ -23,6 +23,7 @@ from localcode_jupyter.settings import Settings
 from localcode_jupyter.tools.base import Access, Action, Intent, Outcome, Tool, Workbench
 
 _DONE = {"add": "Saved to", "replace": "Updated in", "remove": "Removed from"}
+_FILLER = {"a", "an", "the", "that", "i", "we", "my", "our", "user", "remember", "forget"}
 
 
 class MemoryTool(Tool):
@@ -74,12 +75,13 @@ class MemoryTool(Tool):
         return mask(self.content, bench.namespace.secrets()) != self.content
 
     def _store(self, project: Project) -> Store:
-        """The prompt does not name the stores, so an entry is also looked for in the other two."""
+        """Small models often name the wrong store, so an entry is also looked for in the two main ones."""
         named = store_for(self.target)
-        stores = () if self.action == "add" else (named, USER, PROJECT)
-        return next(
-            (store for store in stores if _matches(self._wanted, read_entries(project, store))), named
-        )
+        if self.action == "add" or _matches(self._wanted, read_entries(project, named)):
+            return named
+        entries = {store: read_entries(project, store) for store in (named, USER, PROJECT)}
+        holding = [store for store in entries if _matches(self._wanted, entries[store])]
+        return (holding or [store for store in entries if entries[store]] or [named])[0]
 
     def _changed(self, store: Store, entries: list[str]) -> list[str]:
         if self.action == "add":
@@ -93,18 +95,21 @@ class MemoryTool(Tool):
 
 
 def _spliced(entries: list[str], position: int, new: list[str]) -> list[str]:
-    known = set(map(_plain, entries))
-    fresh = {_plain(entry): entry for entry in new if _plain(entry) not in known}
-    return [*entries[:position], *fresh.values(), *entries[position:]]
+    result = list(entries)
+    for entry in new:
+        if _plain(entry) not in map(_plain, result):
+            result.insert(position + len(result) - len(entries), entry)
+    return result
 
 
 def _matches(wanted: str, entries: list[str]) -> list[str]:
     """The entries that pass the strictest test that any passes."""
     wanted, plain = _plain(wanted), {entry: _plain(entry) for entry in entries}
-    words = _words(wanted)
+    # "tea" is no part of "team", but scripts that have no spaces can be split anywhere.
+    words, part = _words(wanted), re.compile(rf"(?<![a-z\d]){re.escape(wanted)}(?![a-z\d])")
     tiers = (
         [entry for entry, text in plain.items() if text == wanted],
-        [entry for entry, text in plain.items() if wanted and wanted in text],
+        [entry for entry, text in plain.items() if wanted and part.search(text)],
         [entry for entry, text in plain.items() if words and words <= _words(text)],
         [entry for entry, text in plain.items() if len(_words(text)) > 2 and text in wanted],
     )
@@ -116,4 +121,4 @@ def _plain(text: str) -> str:
 
 
 def _words(text: str) -> set[str]:
-    return {word.removesuffix("s") for word in re.findall(r"\w+", text)}
+    return {word.removesuffix("s") for word in re.findall(r"\w+", text) if word not in _FILLER}

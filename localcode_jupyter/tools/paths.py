@@ -40,6 +40,8 @@ def writable(bench: Workbench, written: str) -> Target:
     project, path = bench.project, _resolve(bench, written)
     _refuse_home(path, written)
     _refuse_outside(project, path, written)
+    if written.endswith("/"):
+        raise ToolError(f"{written} names a folder. Give a file's path, and its folders are made for it.")
     is_protected = not project.workspace or _is_protected(bench, path, project.workspace)
     return Target(path, project.label(path), Access.WRITE_PROTECTED if is_protected else Access.WRITE)
 

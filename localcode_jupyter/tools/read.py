@@ -3,6 +3,7 @@
 import difflib
 import io
 import os
+import sys
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
@@ -73,7 +74,7 @@ class Read(Tool):
     def _page(self, lines: Iterable[str], bench: Workbench) -> Outcome:
         first, room = max(self.offset, 1), _room(bench)
         page: list[str] = []
-        for line in islice(lines, first - 1, None):
+        for line in islice(lines, min(first - 1, sys.maxsize), None):
             room -= len(line)
             if room < 0 and page:
                 last = first + len(page) - 1

@@ -49,7 +49,7 @@ class TextFile:
         """`done` is all that the model is told, since replay needs the same result every time."""
         mark = codecs.BOM_UTF8 if (self.content or b"").startswith(codecs.BOM_UTF8) else b""
         content = mark + (text.removeprefix("\ufeff") if mark else text).encode()
-        diff = _diff(self.text, text)
+        diff = diff_lines(self.text, text)
         title = f"{'Create' if self.content is None else verb} {self.target.label}"
         return Action(
             Intent(self.target.access, title, "\n".join(diff), "diff"),
@@ -96,25 +96,7 @@ def refuse_mask(text: str) -> None:
         )
 
 
-def _check_replaceable(target: Target) -> None:
-    path, label = target.path, target.label
-    if not path.is_file():
-        raise ToolError(f"{label} is {'a folder' if path.is_dir() else 'not an ordinary file'}.")
-    if path.suffix.lower() == ".ipynb":  # No kernel can tell which notebooks are open in other tabs.
-        raise ToolError(f"{label} is a notebook, which an editor may have open. Use the notebook tool.")
-    if not os.access(path, os.W_OK):  # Replacing a file would get past its mode.
-        raise ToolError(f"{label} is read-only.")
-    if path.stat().st_size > _LARGEST_FILE:
-        raise ToolError(f"{label} is too large to show a diff of. Change it with python.")
-
-
-def _holds(path: Path, content: bytes | None) -> bool:
-    if real_path(path) != path:  # A link has appeared on the way to it.
-        return False
-    return path.read_bytes() == content if path.is_file() else content is None and not path.exists()
-
-
-def _diff(before: str, after: str) -> list[str]:
+def diff_lines(before: str, after: str) -> list[str]:
     """A unified diff. difflib's time grows with the square of the lines, so it gets only what differs."""
     old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
     start = max(_common_start(old, new) - _CONTEXT_LINES, 0)
@@ -133,6 +115,24 @@ def _diff(before: str, after: str) -> list[str]:
             lines += [(" " if kind == "equal" else "-") + line for line in old[old_from:old_to]]
             lines += ["+" + line for line in new[new_from:new_to] if kind != "equal"]
     return [line.rstrip("\r\n") for line in lines]
+
+
+def _check_replaceable(target: Target) -> None:
+    path, label = target.path, target.label
+    if not path.is_file():
+        raise ToolError(f"{label} is {'a folder' if path.is_dir() else 'not an ordinary file'}.")
+    if path.suffix.lower() == ".ipynb":  # No kernel can tell which notebooks are open in other tabs.
+        raise ToolError(f"{label} is a notebook, which an editor may have open. Use the notebook tool.")
+    if not os.access(path, os.W_OK):  # Replacing a file would get past its mode.
+        raise ToolError(f"{label} is read-only.")
+    if path.stat().st_size > _LARGEST_FILE:
+        raise ToolError(f"{label} is too large to show a diff of. Change it with python.")
+
+
+def _holds(path: Path, content: bytes | None) -> bool:
+    if real_path(path) != path:  # A link has appeared on the way to it.
+        return False
+    return path.read_bytes() == content if path.is_file() else content is None and not path.exists()
 
 
 def _common_start(one: list[str], other: list[str]) -> int:

@@ -88,8 +88,8 @@ class _View:
 
     def _show_to(self, end: int) -> None:
         if end > self._shown:
-            self._emit(_stream(self.text[self._shown : end]))
-            self._shown = end
+            start, self._shown = self._shown, end
+            self._emit(_stream(self.text[start:end]))
 
 
 class _Running:

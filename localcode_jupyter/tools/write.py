@@ -1,5 +1,6 @@
 """Create or replace a text file."""
 
+from localcode_jupyter.errors import ToolError
 from localcode_jupyter.tools.base import Action, Tool, Workbench
 from localcode_jupyter.tools.paths import writable
 from localcode_jupyter.tools.rewriting import TextFile, refuse_mask
@@ -15,4 +16,16 @@ class Write(Tool):
     def plan(self, bench: Workbench) -> Action:
         refuse_mask(self.content)
         file = TextFile.open(writable(bench, self.path))
+        if file.target.path.suffix.lower() == ".ipynb":
+            _check_notebook(self.content)
         return file.rewrite("Write", file.with_its_line_ends(self.content), f"Wrote {file.target.label}.")
+
+
+def _check_notebook(content: str) -> None:
+    import nbformat
+
+    try:
+        if fault := next(nbformat.validator.iter_validate(nbformat.reader.reads(content)), None):
+            raise fault
+    except (ValueError, AttributeError, nbformat.ValidationError) as error:
+        raise ToolError(f"Jupyter could not open that. It must be a valid notebook: {error}") from error
