@@ -1,6 +1,8 @@
 """The addresses and keys of model and search services. A key goes only to the host that it was given for."""
 
 import os
+import re
+import string
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -56,7 +58,7 @@ def key_file() -> Path:
 
 def known_keys() -> list[str]:
     """Every key that we hold, for masking."""
-    keys = [os.environ.get(variable, "").strip() for variable in KEY_VARIABLES.values()]
+    keys = [_unwrapped(os.environ.get(variable, "")) for variable in KEY_VARIABLES.values()]
     with suppress(SettingError):  # Whatever needs one of those keys reports the broken file.
         keys += [key for by_origin in _read().keys.values() for key in by_origin.values()]
     return list(filter(None, keys))
@@ -98,11 +100,16 @@ def forget_key(service: str) -> bool:
 
 
 def clean_key(key: str, source: str = "That") -> str:
-    """A key as people paste it, less the quotes and spaces around it."""
-    key = key.strip().strip("'\"").removeprefix("Bearer ").strip()
+    key = _unwrapped(key)
     if not key or not all("!" <= character <= "~" for character in key):
         raise SettingError(f"{source} is not a key: a key is one word of ASCII characters. Copy it again.")
     return key
+
+
+def _unwrapped(key: str) -> str:
+    """A key as people paste it, less what came along."""
+    key = re.sub(r"^\s*(Bearer |(export )?\w+_API_KEY=)", "", key)
+    return key.strip(string.whitespace + "'\"\u00a0\u200b\ufeff")
 
 
 def _variable_applies(service: str, key: str, origin: str) -> bool:
@@ -118,7 +125,7 @@ def _variable_applies(service: str, key: str, origin: str) -> bool:
 def _checked(address: str, source: str) -> str:
     with suppress(ValueError):
         parts = urlsplit(address)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and address.isprintable():
             return address
     raise SettingError(f"{source} is not an address. Use one like https://host:8000/v1.")
 

@@ -84,6 +84,14 @@ class _PartialCall:
     arguments: list[str] = field(default_factory=list)
     signature: Json = field(default_factory=dict)
 
+    def is_followed_by(self, piece: Json) -> bool:
+        """Some servers give all calls one index or id, and some repeat the name in each piece of a call."""
+        is_whole = bool(ToolCall(self.name, "".join(self.arguments)).parsed_arguments) or self.arguments == [
+            "{}"
+        ]
+        has_new_id = bool(self.id and piece.get("id")) and piece["id"] != self.id
+        return has_new_id or (is_whole and bool(piece["function"].get("arguments")))
+
 
 class ChatDecoder:
     def __init__(self, request: Request, origin: str) -> None:
@@ -150,8 +158,7 @@ class ChatDecoder:
     def _add_to_call(self, piece: Json) -> None:
         function = piece.get("function") or {}
         call = self._call_at.get(piece.get("index"))
-        # A server that gives every call index 0 starts the next one with a name and no old id.
-        if call is None or (function.get("name") and call.name and piece.get("id") != (call.id or False)):
+        if call is None or (function.get("name") and call.is_followed_by(piece)):
             call = self._call_at[piece.get("index")] = _PartialCall()
             self._calls.append(call)
         call.id = call.id or piece.get("id") or ""

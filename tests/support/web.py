@@ -25,6 +25,7 @@ class Visit:
     headers: Message
     content: bytes
     client_port: int
+    proxied: bool
 
     @property
     def json(self):
@@ -88,10 +89,11 @@ class _Handler(BaseHTTPRequestHandler):
         site, url = self.server.site, urlsplit(self.path)
         content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         query = dict(parse_qsl(url.query))
-        site.visits.append(
-            Visit(self.command, url.path, query, self.headers, content, self.client_address[1])
+        visit = Visit(
+            self.command, url.path, query, self.headers, content, self.client_address[1], bool(url.netloc)
         )
-        reply = site.answer(site.visits[-1])
+        site.visits.append(visit)
+        reply = site.answer(visit)
         if reply is HOLD:
             self._hold()
         else:
