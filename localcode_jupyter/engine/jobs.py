@@ -1,0 +1,170 @@
+"""The work that the host queues. A job runs in short steps, and may lose the context between any two."""
+
+import os
+import random
+import sys
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from enum import IntEnum
+
+from localcode_jupyter.engine.cache import ContextCache
+from localcode_jupyter.engine.chat.prompt import Landmarks, awaiting_user
+from localcode_jupyter.engine.chat.template import Chat
+from localcode_jupyter.engine.llama.memory import Memory
+from localcode_jupyter.engine.loading import LoadedModel, ModelFile
+from localcode_jupyter.engine.models.machine import usable_cores
+from localcode_jupyter.engine.speed import SpeedPoint, Work
+from localcode_jupyter.events import Progress
+
+Steps = Generator[None, None, None]
+
+SHORT_BATCH = 16
+"""Up to this many tokens, a batch is over too soon to be worth interrupting or timing as reading."""
+
+
+class Priority(IntEnum):
+    REQUEST = 0
+    BACKGROUND = 1
+    READ_AHEAD = 2
+
+
+class Job:
+    priority = Priority.REQUEST
+
+    def __init__(self, file: ModelFile, thread: str = "") -> None:
+        self.file = file
+        self.thread = thread
+        self.send: Callable[[object], None] = lambda event: None
+        """Gets the job's events, then a `ModelError` if it fails, and last of all None."""
+        self.cancelled = False
+        self.outranked = False
+        """More urgent work is waiting, so even a batch that is under way should be dropped."""
+        self.displaced = True
+        """The context may hold another job's tokens."""
+        self.overhead = 0.0
+        """Seconds that it last took to get the context back."""
+
+    @property
+    def catching_up(self) -> bool:
+        """It is reading again what it lost when it was displaced."""
+        return False
+
+    def steps(self, model: LoadedModel) -> Steps:
+        self.send(model.description)
+        yield from ()
+
+
+class ReadingJob(Job):
+    def __init__(self, file: ModelFile, thread: str, chat: Chat, cache: ContextCache) -> None:
+        super().__init__(file, thread)
+        self.chat = chat
+        self.cache = cache
+        self.work = Work()
+        self._landmarks = Landmarks()
+        self._furthest = 0
+        self._behind = False
+
+    @property
+    def catching_up(self) -> bool:
+        return self._behind
+
+    def _take_context(self, model: LoadedModel, tokens: Sequence[int]) -> None:
+        if self.displaced:
+            began = time.monotonic()
+            model.context.seek(tokens, self.cache)
+            self.displaced, self.overhead = False, time.monotonic() - began
+            self._note_place(model)
+
+    def _next_batch(self, memory: Memory, tokens: Sequence[int], size: int) -> Sequence[int]:
+        start = len(memory.tokens)
+        marks = (self._landmarks.before_message, self._landmarks.after_message)
+        return tokens[start : min([start + size, *(mark for mark in marks if mark > start)])]
+
+    def _note_place(self, model: LoadedModel) -> None:
+        place = len(model.memory.tokens)
+        self._behind, self._furthest = place < self._furthest, max(place, self._furthest)
+        if place in (self._landmarks.before_message, self._landmarks.after_message):
+            model.context.checkpoint(lasting=place == self._landmarks.before_message)
+
+    def _interrupted(self) -> bool:
+        return self.cancelled or self.outranked
+
+
+class ReadAhead(ReadingJob):
+    """Reads the known start of the next prompt, with processor time that nobody else wants."""
+
+    priority = Priority.READ_AHEAD
+    BATCH = 64
+    """Small, since a batch that has to give way is lost."""
+
+    def steps(self, model: LoadedModel) -> Steps:
+        memory = model.memory
+        chat = awaiting_user(self.chat)
+        tokens = model.prompter.known_start(chat)[: model.description.input_room]
+        if not memory.rewinds:
+            self._landmarks = Landmarks(model.prompter.landmarks(chat, tokens).before_message)
+        while True:
+            self._take_context(model, tokens)
+            batch = self._next_batch(memory, tokens, memory.batch_size if memory.on_gpu else self.BATCH)
+            if not batch:
+                return
+            self._read_meekly(memory, batch)
+            self._note_place(model)
+            yield
+
+    def _read_meekly(self, memory: Memory, batch: Sequence[int]) -> None:
+        # A thread cannot get its priority back, so each batch has a new one. llama.cpp's threads inherit it.
+        with ThreadPoolExecutor(1, initializer=_lower_priority, initargs=(memory,)) as meek:
+            reading = meek.submit(memory.read, batch, 0, self._interrupted)
+        memory.use_threads(usable_cores())
+        reading.result()
+
+
+class TimeModel(Job):
+    """Times reading and writing at growing context lengths, for as long as a user will wait."""
+
+    PATIENCE = 90
+    WRITTEN = 8
+
+    @property
+    def catching_up(self) -> bool:
+        return True  # It saves nothing, so it would have to start again: others wait for it.
+
+    def steps(self, model: LoadedModel) -> Steps:
+        memory, spent, length = model.memory, 0.0, 256
+        tokens = random.Random(0).choices(range(model.prompter.vocabulary.size), k=memory.window)
+        while length <= memory.window:
+            work = Work()
+            for batch in self._batches(model, tokens[:length]):
+                self.send(Progress(f"Timing the model at {length:,} tokens", len(memory.tokens) / length))
+                began = time.perf_counter()
+                if memory.read(batch, 1, (lambda: self.cancelled) if len(batch) > 1 else None):
+                    memory.logits(-1)  # A GPU is only waited for here.
+                work.add(len(batch), time.perf_counter() - began, reading=len(batch) > 1)
+                yield
+            rates = work.read_tokens / work.read_seconds, work.written_tokens / work.written_seconds
+            self.send(SpeedPoint(length, *rates))
+            spent += work.read_seconds + work.written_seconds
+            if spent * 2.2 > self.PATIENCE:
+                return
+            length *= 2
+
+    def _batches(self, model: LoadedModel, tokens: list[int]) -> Iterator[list[int]]:
+        memory = model.memory
+        while True:
+            if self.displaced:
+                model.context.vacate()
+                self.displaced = False
+            start = len(memory.tokens)
+            if start == len(tokens):
+                return
+            yield tokens[start : max(min(start + memory.batch_size, len(tokens) - self.WRITTEN), start + 1)]
+
+
+def _lower_priority(memory: Memory) -> None:
+    if sys.platform == "linux":
+        os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 19)
+    else:  # Elsewhere that would be for the whole process, and for good.
+        memory.use_threads(max(usable_cores() // 2, 1))

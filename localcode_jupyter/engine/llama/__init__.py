@@ -1,0 +1,1 @@
+"""The calls into llama.cpp. Only the host process imports these."""

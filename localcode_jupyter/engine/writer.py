@@ -1,0 +1,84 @@
+"""Choosing a reply's tokens: how each part is sampled, when thinking ends, and what a call may hold."""
+
+import codecs
+import random
+from dataclasses import dataclass
+
+from localcode_jupyter.conversation import AssistantMessage
+from localcode_jupyter.engine.chat.prompt import Prompt, Prompter
+from localcode_jupyter.engine.chat.reader import Delta, ReplyReader
+from localcode_jupyter.engine.chat.template import Chat
+from localcode_jupyter.engine.llama.grammar import Grammar
+from localcode_jupyter.engine.sampling import Logits, Sampling, choose
+
+
+@dataclass(frozen=True)
+class Style:
+    answer: Sampling
+    thinking_cap: int
+    seed: int
+    must_call: bool = False
+
+
+class Writer:
+    def __init__(self, prompter: Prompter, chat: Chat, prompt: Prompt, style: Style) -> None:
+        self.tokens: list[int] = []
+        self.thinking_tokens = 0
+        self._prompter = prompter
+        self._dialect = prompter.dialect
+        self._vocabulary = prompter.vocabulary
+        self._tools = chat.tools
+        self._style = style
+        self._reader = ReplyReader(self._dialect, chat.tools, prompt.text)
+        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        self._grammar: Grammar | None = None
+        self._thinking_ends = list(self._dialect.thinking_ends)
+
+    @property
+    def calling(self) -> bool:
+        return self._reader.part == "calls"
+
+    def choose(self, logits: Logits) -> int:
+        sampling = self._dialect.sampled if self._reader.part == "thinking" else self._style.answer
+        # Each place has its own chances, so that drafting, pausing and resuming change nothing.
+        chances = random.Random(f"{self._style.seed} {len(self.tokens)}")
+        token = choose(logits, sampling, chances.random())
+        if self._grammar and not self._grammar.allows(token):
+            return choose(self._grammar.restrict(logits), sampling, chances.random())
+        return token
+
+    def forced(self, *, answer_now: bool) -> list[int]:
+        """Tokens that must come next, whatever the model would choose."""
+        if self._reader.part == "thinking":
+            if not answer_now and self.thinking_tokens < self._style.thinking_cap:
+                return []
+            ends = self._thinking_ends
+            return self._vocabulary.tokenise(ends.pop(0) if len(ends) > 1 else ends[0])
+        if self._style.must_call and self._reader.part in self._dialect.calls_start_in:
+            return self._vocabulary.tokenise(self._dialect.calls.opener)
+        return []
+
+    def add(self, token: int) -> list[Delta]:
+        was = self._reader.part
+        self.tokens.append(token)
+        self.thinking_tokens += was == "thinking"
+        deltas = self._reader.feed(self._decoder.decode(self._vocabulary.piece(token)))
+        if self._grammar and not self._grammar.accept(token):
+            self._grammar = None
+        elif self.calling and was != "calls":
+            self._grammar = self._begin_grammar()
+        return deltas
+
+    def flush(self) -> list[Delta]:
+        return self._reader.flush()
+
+    def message(self) -> AssistantMessage:
+        return self._reader.message()
+
+    def _begin_grammar(self) -> Grammar | None:
+        grammar = Grammar(
+            self._vocabulary, self._dialect.calls.grammar(self._tools), self._prompter.stop_tokens
+        )
+        return (
+            grammar if all(map(grammar.accept, self._vocabulary.tokenise(self._reader.calls_text))) else None
+        )
