@@ -1,0 +1,54 @@
+"""Waiting for a click, in the panel or in a running cell."""
+
+import contextlib
+import itertools
+from collections.abc import Callable
+from dataclasses import asdict
+from queue import Empty, SimpleQueue
+
+from localcode_jupyter.events import Answer, Question
+from localcode_jupyter.kernel.panel.link import POLL, Message
+from localcode_jupyter.markup import visible
+
+
+class Questions:
+    def __init__(self) -> None:
+        self._open: dict[int, SimpleQueue[Answer]] = {}
+        self._numbers = itertools.count(1)
+
+    def ask(
+        self,
+        question: Question,
+        show: Callable[[Message | None], None],
+        stopped: Callable[[], bool] = lambda: False,
+    ) -> Answer:
+        """`show` gets the question for the browser, and None once it is over."""
+        number = next(self._numbers)
+        answers = self._open[number] = SimpleQueue()
+        try:
+            show(_for_browser(question, number))
+            while not stopped():
+                with contextlib.suppress(Empty):
+                    return answers.get(timeout=POLL)
+            raise KeyboardInterrupt
+        finally:
+            del self._open[number]
+            show(None)
+
+    def answer(self, tab: str, id: int, key: str, text: str) -> None:
+        """The first answer counts. A second click, or one in another tab, cannot reach the next question."""
+        if answers := self._open.get(id):
+            answers.put(Answer(key, text.strip()))
+
+
+def _for_browser(question: Question, number: int) -> Message:
+    from localcode_jupyter.kernel.panel.html import render_code
+
+    return {
+        "id": number,
+        "title": visible(question.title),
+        "detail": question.detail and render_code(question.detail, question.language),
+        "options": [asdict(option) for option in question.options],
+        "takes_note": next((option.key for option in question.options if option.label == "Deny"), ""),
+        "secret": question.secret,
+    }
