@@ -36,6 +36,7 @@ class Connection:
         self.definition = definition
         self._name = name
         self._project = project
+        self._refusal = ""
         self._client: asyncio.Future[Client] = asyncio.get_running_loop().create_future()
         self._holder = asyncio.create_task(self._hold())
 
@@ -67,11 +68,12 @@ class Connection:
                     await asyncio.Event().wait()
             except Exception as error:  # noqa: BLE001 - each transport fails in its own way, often as a group
                 if not self._client.done():
-                    log.seek(0)
-                    message = (
-                        f"The MCP server {self._name} did not start: {_cause(error)}\n{log.read()[-1500:]}"
-                    )
-                    self._client.set_exception(ToolError(message.strip()))
+                    self._client.set_exception(self._failure_to_start(error, log))
+
+    def _failure_to_start(self, error: Exception, log: TextIO) -> ToolError:
+        log.seek(0)
+        cause = f"{self._refusal or _cause(error)}\n{log.read()[-1500:]}".strip()
+        return ToolError(f"The MCP server {self._name} did not start: {cause}")
 
     @asynccontextmanager
     async def _transport(self, log: TextIO) -> AsyncIterator[Any]:
@@ -84,8 +86,14 @@ class Connection:
                 yield sse_client(server.url, server.headers, httpx_client_factory=http)
             else:
                 client = http(headers=server.headers, timeout=httpx2.Timeout(30, read=None))
+                client.event_hooks["response"].append(self._note_refusal)
                 await stack.enter_async_context(client)
                 yield streamable_http_client(server.url, http_client=client, max_sse_event_size=None)
+
+    async def _note_refusal(self, response: httpx2.Response) -> None:
+        # The package's own error leaves out the status.
+        if response.status_code in (401, 403):
+            self._refusal = f"it answered {response.status_code}. Check its headers in mcp.json."
 
     def _process(self) -> StdioServerParameters:
         server = self.definition

@@ -1,10 +1,10 @@
 """The MCP servers that home's and the project's `mcp.json` name."""
 
-import json
 import os
 import re
 import shlex
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -74,7 +74,11 @@ def _add_file(configuration: Configuration, file: Path, *, from_project: bool) -
     except (FileNotFoundError, NotADirectoryError):
         return
     except (OSError, ValueError) as error:
-        cause = reason(error) if isinstance(error, OSError | UnicodeError) else error
+        cause = (
+            reason(error)
+            if isinstance(error, OSError | UnicodeError)
+            else str(error).replace("<string>:", "line ")
+        )
         configuration.problems.append(f"{file} could not be read: {cause}.")
         return
     for name, entry in entries.items():
@@ -89,8 +93,11 @@ def _add_file(configuration: Configuration, file: Path, *, from_project: bool) -
             del configuration.servers[name]
 
 
+@lru_cache
 def _entries(text: str) -> dict[str, Any]:
-    match json.loads(text.strip() or "{}"):
+    import json5  # Editors allow comments and trailing commas in this file.
+
+    match json5.loads(text.strip() or "{}"):
         case {"mcpServers": dict(entries)} | {"servers": dict(entries)}:
             return entries
         case dict(document) if not document:

@@ -1,12 +1,12 @@
 """The search engines. Each sends the query to its own company and to no other."""
 
-import asyncio
 import html
 import json
 from dataclasses import dataclass
 from typing import Any
 
 import httpx
+import primp
 from bs4 import BeautifulSoup, Tag
 
 from localcode_jupyter.errors import ToolError
@@ -16,6 +16,7 @@ from localcode_jupyter.settings import Settings
 from localcode_jupyter.tools.web_client import SECONDS, Page, download
 
 MOST_HITS = 8
+DUCKDUCKGO = "https://html.duckduckgo.com/html/"
 SOGOU = "https://www.sogou.com/web"
 _CURE = "The user can try later, or choose another engine with /config search_provider."
 
@@ -33,37 +34,32 @@ async def search(query: str, settings: Settings) -> list[Hit]:
 
 
 async def _duckduckgo(query: str, settings: Settings) -> list[Hit]:
-    # Not DDGS.text, which can fall back to other engines, and takes a challenge for an empty result.
-    from ddgs.engines.duckduckgo import Duckduckgo
-    from ddgs.exceptions import DDGSException
-
-    engine = Duckduckgo(timeout=SECONDS)
-    fields = engine.build_payload(query, "wt-wt", "moderate", None)
-    try:
-        response = await asyncio.to_thread(engine.http_client.get, engine.search_url, params=fields)
-    except DDGSException as error:
-        raise ToolError(f"Could not reach DuckDuckGo: {error}") from None
-    page = BeautifulSoup(response.text, "lxml")
-    if response.status_code == 202 or page.select_one("#challenge-form, .anomaly-modal__modal"):
+    answer, page = await _browse("DuckDuckGo", DUCKDUCKGO, {"q": query})
+    if answer.status_code == 202 or page.select_one("#challenge-form, .anomaly-modal__modal"):
         raise _challenged("DuckDuckGo")
-    if page.select_one(".no-results"):
-        return []
-    found = engine.extract_results(response.text) if page.select_one("#links") else []
-    hits = [Hit(hit.title, hit.href, hit.body) for hit in engine.post_extract_results(found) if hit.href]
-    if not hits:
-        raise _unreadable("DuckDuckGo", response.status_code)
-    return hits
+    boxes = page.select("#links div.web-result:not(:has(.no-results))")
+    hits = [_duckduckgo_hit(box, link) for box in boxes if (link := box.select_one("h2 a[href]"))]
+    if not hits and not page.select_one(".no-results"):
+        raise _unreadable("DuckDuckGo", answer.status_code)
+    return [hit for hit in hits if "duckduckgo.com/y.js" not in hit.url]  # Those are advertisements.
+
+
+def _duckduckgo_hit(box: Tag, link: Tag) -> Hit:
+    url = str(link["href"])
+    if "duckduckgo.com/l/?" in url:
+        url = httpx.QueryParams(url.partition("?")[2]).get("uddg", url)
+    snippet = box.select_one(".result__snippet")
+    return Hit(link.get_text(), url, snippet.get_text() if snippet else "")
 
 
 async def _sogou(query: str, settings: Settings) -> list[Hit]:
-    answer = await download(httpx.URL(SOGOU), params={"query": query, "page": 1})
-    page = BeautifulSoup(answer.content, "lxml", from_encoding=answer.charset)
-    if "antispider" in str(answer.redirect) or page.select_one("#seccodeForm, form[action*=antispider]"):
+    answer, page = await _browse("Sogou", SOGOU, {"query": query, "page": "1"})
+    if "antispider" in answer.headers.get("location", "") or page.select_one("#seccodeForm"):
         raise _challenged("Sogou")
     boxes = page.select("div.vrwrap:not(:has(div.special-wrap)), div.rb")
     hits = [_sogou_hit(box, link) for box in boxes if (link := box.select_one("h3 > a[href]"))]
     if not hits and "没有找到" not in page.get_text():  # "Nothing found"
-        raise _unreadable("Sogou", answer.status)
+        raise _unreadable("Sogou", answer.status_code)
     return hits
 
 
@@ -74,6 +70,17 @@ def _sogou_hit(box: Tag, link: Tag) -> Hit:
         url = str(target["data-url"]) if target else SOGOU.removesuffix("/web") + url
     snippet = box.select_one("div.attribute-centent") or box.select_one("div.fz-mid.space-txt, div.ft")
     return Hit(link.get_text(), url, snippet.get_text() if snippet else "")
+
+
+async def _browse(engine: str, url: str, fields: dict[str, str]) -> tuple[primp.AsyncResponse, BeautifulSoup]:
+    """These engines have no API, and serve their result pages to clients that talk as a browser does."""
+    try:
+        async with primp.AsyncClient(impersonate="random", timeout=SECONDS, follow_redirects=False) as client:
+            answer = await client.get(url, params=fields)
+            text = answer.text
+    except primp.PrimpError as error:
+        raise ToolError(f"Could not reach {engine}: {error}") from None
+    return answer, BeautifulSoup(text, "lxml")
 
 
 async def _kagi(query: str, settings: Settings) -> list[Hit]:

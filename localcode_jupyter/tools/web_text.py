@@ -59,8 +59,8 @@ def _text(page: Page) -> str:
     if "html" in page.media_type or re.match(rb"(?i)\s*<!doctype html", content):
         text = _markdown(BeautifulSoup(content, "lxml", from_encoding=page.charset), str(page.url))
     else:
-        headers = {"content-type": f"text/plain; charset={page.charset or 'utf-8-sig'}"}
-        text = httpx.Response(200, headers=headers, content=content).text
+        headers = {"content-type": f"text/plain; charset={page.charset or 'utf-8'}"}
+        text = httpx.Response(200, headers=headers, content=content).text.removeprefix("\ufeff")
         if "\0" in text:
             kind = page.media_type or "a file"
             raise ToolError(f"That is {kind}, not text. Download it with python or shell.")
@@ -88,7 +88,7 @@ def _markdown(document: BeautifulSoup, address: str) -> str:
         text = converter.convert_soup(body).strip()
     except RecursionError:  # Unclosed tags can nest thousands deep.
         text = body.get_text("\n", strip=True)
-    return f"{title}\n\n{text}" if title and text and title not in text[:500] else text
+    return f"{title}\n\n{text}" if title and text and title not in text.partition("\n")[0] else text
 
 
 def _simplify_links(body: Tag, address: str) -> None:
