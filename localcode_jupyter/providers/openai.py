@@ -10,6 +10,7 @@ from localcode_jupyter.providers.transport import Json
 _DEFAULT_MODEL = "gpt-6.2-sol"
 # The API tells no limits. These are the window and the longest reply, by the start of a model's name.
 _LIMITS = {"gpt-6": (1_050_000, 128_000), "gpt-5": (400_000, 128_000), "": (128_000, 16_384)}
+_ALWAYS_THINK = ("-astra", "-sol")
 _NOT_FOR_CHAT = (
     "audio",
     "dall-e",
@@ -36,7 +37,10 @@ class OpenAI(ServedModel):
 
     async def describe(self) -> Profile:
         name = self.settings.model or _DEFAULT_MODEL
-        return Profile(name, *next(limits for start, limits in _LIMITS.items() if name.startswith(start)))
+        profile = Profile(name, *next(limits for start, limits in _LIMITS.items() if name.startswith(start)))
+        if name.endswith(_ALWAYS_THINK):
+            profile.efforts -= {"none", "minimal"}
+        return profile
 
     def body(self, request: Request) -> Json:
         limited = replace(request, max_tokens=self.reply_limit(request))

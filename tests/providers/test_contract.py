@@ -1,5 +1,6 @@
 """What every service provider must do, against a strict stand-in of its service."""
 
+import itertools
 import json
 from dataclasses import replace
 
@@ -198,11 +199,7 @@ def test_each_request_begins_with_the_bytes_of_the_last(stand_in):
         history.append(reply := ask(*history, thread_id="t1"))
         history += results_of(reply)
         history.append(ask(*history, thread_id="t1"))
-    for earlier, later in zip(stand_in.attempts, stand_in.attempts[1:], strict=False):
-        last = json.dumps(stand_in.conversation(earlier.json)[-1], ensure_ascii=False, separators=(",", ":"))
-        end = earlier.content.rindex(last.encode()) + len(last.encode())
-        assert later.content.startswith(earlier.content[:end])
-        assert later.content.endswith(earlier.content[end:])
+    assert all(stand_in.only_adds(*pair) for pair in itertools.pairwise(stand_in.attempts))
     assert len({visit.client_port for visit in stand_in.visits}) == 1
 
 

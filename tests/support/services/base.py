@@ -7,6 +7,7 @@ from functools import cache
 from pydantic import TypeAdapter, ValidationError
 
 from localcode_jupyter.keys import ADDRESS_VARIABLES, KEY_VARIABLES
+from localcode_jupyter.providers.transport import encode
 from tests.support.web import CUT, HOLD, Reply, Site, json_reply
 
 KEY = "sk-stand-in-5f1c9a7e2b"
@@ -98,6 +99,14 @@ class StandIn(Site):
 
     def will(self, *steps):
         self.script += steps
+
+    def only_adds(self, earlier, later):
+        """Whether the later request is the earlier one, byte for byte, with messages added at the end."""
+        last = encode(self.conversation(earlier.json)[-1])
+        end = earlier.content.rindex(last) + len(last)
+        return later.content.startswith(earlier.content[:end]) and later.content.endswith(
+            earlier.content[end:]
+        )
 
     def answer(self, visit):
         given = visit.headers.get("Authorization", "")
