@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from localcode_jupyter.engine.launch import stop_host
 from localcode_jupyter.keys import ADDRESS_VARIABLES, KEY_VARIABLES
 from tests.support.kernel import Kernel
 from tests.support.scripted import ScriptedService
@@ -20,7 +21,8 @@ def home(tmp_path, monkeypatch):
     user.mkdir()
     monkeypatch.setenv("HOME", str(user))
     monkeypatch.setenv("USERPROFILE", str(user))
-    return user / ".localc"
+    yield user / ".localc"
+    stop_host()
 
 
 @pytest.fixture

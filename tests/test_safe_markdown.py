@@ -44,10 +44,27 @@ def test_an_unfinished_block_is_closed():
 
 def test_no_mixture_of_syntax_lets_a_script_or_a_remote_image_through():
     pieces = [
-        *("`", "``", "```", "~~~", "\n", "\n\n", "    ", "> ", "- ", "|", "|---|", "$", "$$", "\\", "\\(", "\\)", "!", "a"),
-        *("<script>x</script>", "<b onclick=x>", "![a](https://e.example/a)", "![a](//e.example/a)", "![r]", "[", "]"),
-        *("[r]: https://e.example/a", "[a](javascript:x)", "[a](https://e.example)", "<javascript:x>"),
-    ]  # fmt: skip
+        *"`|$!a[]\\\n",
+        "``",
+        "```",
+        "~~~",
+        "|---|",
+        "$$",
+        "\\(",
+        "\\)",
+        "![r]",
+        "\n\n",
+        "    ",
+        "> ",
+        "- ",
+    ]
+    pieces += ["<script>x</script>", "<javascript:x>", "<b onclick=x>", "[r]: https://e.example/a"]
+    pieces += [
+        "![a](https://e.example/a)",
+        "![a](//e.example/a)",
+        "[a](https://e.example)",
+        "[a](javascript:x)",
+    ]
     chance = random.Random(0)
     for _ in range(4000):
         text = "".join(chance.choices(pieces, k=chance.randint(1, 10)))

@@ -55,7 +55,7 @@ def results_for_open_calls(turn: Turn) -> list[ToolResult]:
     ]
 
 
-def workbench(call: ToolCall, scope: Scope) -> Workbench:
+def workbench(call: ToolCall, scope: Scope, *, replaying: bool = False) -> Workbench:
     return Workbench(
         project=scope.project,
         settings=scope.settings,
@@ -67,6 +67,7 @@ def workbench(call: ToolCall, scope: Scope) -> Workbench:
         stop=scope.stop,
         emit=partial(_show_output, call, scope, known_secrets(scope.namespace.secrets())),
         require=scope.permissions.require,
+        replaying=replaying,
     )
 
 
@@ -77,7 +78,7 @@ def _variable_digests(names: Iterable[str], scope: Scope) -> dict[str, str]:
 def _attempt(call: ToolCall, scope: Scope, replaying: bool) -> Outcome:
     if scope.stop.is_set():
         raise KeyboardInterrupt
-    action = _plan(call, scope)
+    action = _plan(call, scope, replaying)
     intent = action.intent
     scope.user.show(ToolStarted(call.id, call.name, intent.title, intent.detail, intent.language))
     if intent.access is not Access.PYTHON:
@@ -92,9 +93,9 @@ def _attempt(call: ToolCall, scope: Scope, replaying: bool) -> Outcome:
     return outcome
 
 
-def _plan(call: ToolCall, scope: Scope) -> Action:
+def _plan(call: ToolCall, scope: Scope, replaying: bool) -> Action:
     try:
-        return read_call(call, scope.tools).plan(workbench(call, scope))
+        return read_call(call, scope.tools).plan(workbench(call, scope, replaying=replaying))
     except (ToolError, OSError):
         scope.user.show(ToolStarted(call.id, call.name, call.name))
         raise

@@ -20,7 +20,6 @@ _HEADINGS = {
 }
 _MOST_VARIABLES = 60
 _LONGEST_SECTION = 8000
-_LINE_OF_CELL = 80
 _SELECTED_CELL = 2000
 
 
@@ -125,12 +124,8 @@ def _fitting(texts: Iterable[str], limit: int) -> list[str]:
 
 
 def _outline(cell: Cell) -> str:
-    count = f" [{cell.execution_count}]" if cell.execution_count else ""
-    heading = f"{cell.handle}{count} {cell.kind}"
-    if cell.selected:
-        return f"{heading} (selected):\n{clip_middle(cell.source.strip(), _SELECTED_CELL)}"
-    first, *others = cell.source.strip().splitlines()
-    return f"{heading}: {clip(first, _LINE_OF_CELL)}" + f" (+{len(others)} lines)" * bool(others)
+    selected = f"{cell.heading} (selected):\n{clip_middle(cell.source.strip(), _SELECTED_CELL)}"
+    return selected if cell.selected else cell.outline
 
 
 def _folder_note(project: Path) -> str:

@@ -53,13 +53,13 @@ def build_request(scope: Scope, messages: Sequence[Message] | None = None) -> Re
     model = scope.connection.model
     if messages is None:
         messages = compacted(transcript(scope), current_compaction(scope))
-    cached = scope.settings.provider == "on-device" and trust.usable(scope.project, CACHE_FILE)
+    cached = scope.settings.provider == "on-device" and scope.project.state.exists()
     return Request(
         scope.knowledge.system_prompt(model),
         messages,
         [spec_of(tool) for tool in scope.tools.values()],
         thread_id=scope.thread.id,
-        cache_file=scope.project.state / CACHE_FILE if cached else None,
+        cache_file=trust.usable_path(scope.project, CACHE_FILE) if cached else None,
         answer_now=scope.answer_now,
     )
 

@@ -34,7 +34,11 @@ def read_ahead(
         return
     with suppress(LocalCodeError):
         if installed_model(settings, project.folder):
-            unasked = knowledge.silent() if knowledge else Knowledge(project, memory=settings.memory)
+            unasked = (
+                knowledge.silent()
+                if knowledge and knowledge.project == project
+                else Knowledge(project, memory=settings.memory)
+            )
             scope = replace(scope_with(unasked), user=_Nobody())
             threading.Thread(target=_read, args=(scope,), name="localcode-read-ahead", daemon=True).start()
 

@@ -131,17 +131,14 @@ class Session:
         self._thread = store.refreshed(self.thread)
         with store.claim(self._thread.id):
             self._thread = store.refreshed(self._thread)
-            self._scope = self.scope(mode)
-            close_crashed_turns(self._thread.turns, self._scope)
-            yield self._scope
+            scope = self.scope(mode)
+            close_crashed_turns(self._thread.turns, scope)
+            yield scope
 
-    def scope(self, mode: PermissionMode | None = None, knowledge: Knowledge | None = None) -> Scope:
-        settings, thread = self.settings, self.thread
-        permissions = Permissions(mode or settings.permission_mode, self.user, self._granted[thread.id])
-        return Scope(
-            self.project, settings, knowledge or self.knowledge, self.store, thread, list(thread.turns),
-            self.namespace, self.notebook, self.user, permissions,
-        )  # fmt: skip
+    def scope(self, mode: PermissionMode | None = None) -> Scope:
+        """For work that `stop` will end."""
+        self._scope = self._scope_with(self.knowledge, mode)
+        return self._scope
 
     def stop(self) -> None:
         if self._scope:
@@ -152,12 +149,27 @@ class Session:
             self._scope.answer_now.set()
 
     def read_ahead(self) -> None:
-        read_ahead(self.settings, self.project, partial(self.scope, None), self._knowledge)
+        read_ahead(self.settings, self.project, self._scope_with, self._knowledge)
 
     def fullness(self) -> float | None:
         """The share of the model's input room in use. None until the model has been asked in this thread."""
         scope = self._scope
         return fullness(scope) if scope and scope.thread is self._thread and scope.connection.used else None
+
+    def _scope_with(self, knowledge: Knowledge, mode: PermissionMode | None = None) -> Scope:
+        settings, thread = self.settings, self.thread
+        return Scope(
+            project=knowledge.project,
+            settings=settings,
+            knowledge=knowledge,
+            store=self.store,
+            thread=thread,
+            history=list(thread.turns),
+            namespace=self.namespace,
+            notebook=self.notebook,
+            user=self.user,
+            permissions=Permissions(mode or settings.permission_mode, self.user, self._granted[thread.id]),
+        )
 
     def _switch_to(self, thread: Thread) -> Thread:
         self._thread, self._source = thread, self.store.path
@@ -182,6 +194,10 @@ class Session:
     def _prepare_project(self) -> None:
         project = self.project
         create_state(project)
+        if project.workspace and project.state == project.private:
+            self._tell_once(
+                f"This project's .localc cannot be used, so its state is kept in {project.state}."
+            )
         if (foreign := trust.needs_trust(project)) and str(project.state) not in self._told:
             self._told.add(str(project.state))
             question = f"{project.state} was not made by you, and these parts of it can run code. Use them?"

@@ -89,7 +89,7 @@ class Capture:
 
 def _wait_for_child_output() -> None:
     """The kernel's watchers read it from pipes, in their own time."""
-    pipes = [stream._fid for stream in (sys.stdout, sys.stderr) if hasattr(stream, "_fid")]
+    pipes = [pipe for stream in (sys.stdout, sys.stderr) if (pipe := getattr(stream, "_fid", None))]
     for _ in range(_MOST_PAUSES if pipes else 0):
         drained = not select.select(pipes, [], [], 0)[0]
         time.sleep(_PAUSE_SECONDS)

@@ -4,6 +4,8 @@ import ast
 import asyncio
 import inspect
 import linecache
+import signal
+import threading
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -21,19 +23,32 @@ from localcode_jupyter.tools.namespace import Execution
 
 def execute(shell: InteractiveShell, code: str, emit: Callable[[Output], None]) -> Execution:
     capture = Capture(shell, emit)
-    interrupted = False
-    with capture.installed():
+    with capture.installed(), _noting_interrupts() as interrupted:
         shell.events.trigger("pre_execute")
         try:
             _run(shell, code, capture)
         except KeyboardInterrupt:
-            interrupted = True
-        except (Exception, SystemExit, asyncio.CancelledError) as error:  # noqa: BLE001 - the code may raise anything
+            interrupted.set()
+        except (Exception, SystemExit, asyncio.CancelledError) as error:  # noqa: BLE001 - any code may run here
             capture.add(error_output(error))
         shell.events.trigger("post_execute")  # Figures are drawn here.
-    # IPython ends a `!command` on Interrupt and swallows the exception, leaving only this trace.
-    interrupted |= any(output.get("text", "").endswith("^C\n") for output in capture.outputs)
-    return Execution(capture.outputs, interrupted=interrupted)
+    return Execution(capture.outputs, interrupted=interrupted.is_set())
+
+
+@contextmanager
+def _noting_interrupts() -> Iterator[threading.Event]:
+    """`!command` and many libraries swallow the exception, but the user still meant Stop."""
+    interrupted = threading.Event()
+
+    def note(*_: object) -> None:
+        interrupted.set()
+        raise KeyboardInterrupt
+
+    previous = signal.signal(signal.SIGINT, note)
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, previous)
 
 
 def _run(shell: InteractiveShell, code: str, capture: Capture) -> None:

@@ -8,8 +8,8 @@ from typing import Any
 
 from IPython.core.interactiveshell import InteractiveShell
 
-from localcode_jupyter.agent.ask import Ask, parse_ask
-from localcode_jupyter.agent.commands import is_command, run_command
+from localcode_jupyter.agent.ask import parse_ask
+from localcode_jupyter.agent.commands import dispatch
 from localcode_jupyter.agent.session import Session
 from localcode_jupyter.errors import SettingError, Stopped
 from localcode_jupyter.events import Answer, Event, Question
@@ -42,7 +42,10 @@ class Magic:
         self._follow_front_end()
         self._running = True
         try:
-            self._dispatch(ask)
+            if ask.text == "/chat":
+                show_chat(self._shell)
+            else:
+                dispatch(self.session, ask, self._shell.user_ns)
         except KeyboardInterrupt:
             raise Stopped("Stopped. %agent /resume goes on from here.") from None
         finally:
@@ -73,16 +76,6 @@ class Magic:
     def _offer_answer_now(self, thinking: bool) -> None:
         if self._front:
             self._front.offer_answer_now(self.session.answer_now if thinking else None)
-
-    def _dispatch(self, ask: Ask) -> None:
-        if ask.text == "/chat":
-            show_chat(self._shell)
-        elif is_command(ask.text):
-            run_command(self.session, ask.text, ask)
-        else:
-            answer = self.session.send(ask)
-            if ask.to:
-                self._shell.user_ns[ask.to] = answer
 
     def _cell_id(self) -> str:
         return str(self._kernel.get_parent().get("metadata", {}).get("cellId") or "") if self._kernel else ""

@@ -3,6 +3,10 @@
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import tomlkit
 
 from localcode_jupyter.conversation import (
     AssistantMessage,
@@ -14,6 +18,8 @@ from localcode_jupyter.conversation import (
     UserMessage,
 )
 from localcode_jupyter.events import Notice, Progress, Replied, ReplyEvent, Retracted, TextDelta
+from localcode_jupyter.files import read_text
+from localcode_jupyter.markup import code_block
 from localcode_jupyter.providers.base import Provider
 from localcode_jupyter.providers.fences import FenceReader, write_block
 
@@ -55,19 +61,34 @@ class Fenced:
 
 def without_tools(request: Request) -> Request:
     """The same request, with its tools, calls and results written as text."""
-    system = "\n\n".join([_instructions(request.tools), request.system])
+    if not request.tools:
+        return request
+    messages = [*_examples(frozenset(tool.name for tool in request.tools)), *map(_as_text, request.messages)]
     return replace(
-        request, system=system, messages=[_as_text(message) for message in request.messages], tools=()
+        request, system=f"{_instructions(request.tools)}\n\n{request.system}", messages=messages, tools=()
     )
 
 
 def _instructions(tools: Sequence[ToolSpec]) -> str:
-    others = [
-        f"- tools.{tool.name}({', '.join(tool.parameters['properties'])}): {tool.description}"
-        for tool in tools
-        if tool.name != "python"
+    others = [tool for tool in tools if tool.name != "python"]
+    signatures = (f"tools.{tool.name}({', '.join(tool.parameters['properties'])})" for tool in others)
+    return f"{_HOW_TO_ACT} A block may instead hold one of: {', '.join(signatures)}."
+
+
+@cache
+def _examples(tools: frozenset[str]) -> list[Message]:
+    examples = tomlkit.parse(read_text(Path(__file__).with_name("fenced_examples.toml"))).unwrap()["example"]
+    return [
+        message
+        for example in examples
+        if example["tool"] in tools
+        for message in (
+            UserMessage(example["ask"]),
+            AssistantMessage(code_block(example["code"], "python")),
+            UserMessage(f"Output:\n{example['output']}"),
+            AssistantMessage(example["answer"]),
+        )
     ]
-    return "\n".join([_HOW_TO_ACT, "A block may instead hold one of these calls:", *others])
 
 
 def _as_text(message: Message) -> Message:

@@ -94,6 +94,8 @@ class Workbench:
     """Show the user an output of the running call. It is saved in the notebook."""
     require: Callable[[Intent], None]
     """Get a further approval in mid-call. Raises if it is refused."""
+    replaying: bool = False
+    """The call is a recorded one, so what it asks for may be so already."""
 
 
 class Tool(BaseModel):

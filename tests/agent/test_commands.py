@@ -97,7 +97,8 @@ def test_undo_stops_at_what_the_user_changed_and_says_what_it_cannot_take_back(s
 
 def test_init_studies_the_project_and_edits_the_file_in_effect(session, service, folder, home):
     (folder / "orders.csv").write_text("date,amount\n2026-01-01,5\n")
-    (folder / "secrets.csv").write_text("hidden,header\n")
+    (folder / "secrets").mkdir()
+    (folder / "secrets/logins.csv").write_text("hidden,header\n")
     service.say(call("write", path="AGENTS.md", content="Orders."), "Written.", "Improved.")
     session.user.answers = [Answer("y")]
     run_command(session, "/init amounts are in cents")

@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from localcode_jupyter.agent.ask import FLAGS, Ask
 from localcode_jupyter.agent.commands import configuration, context, models, project, threads, work
@@ -57,6 +58,16 @@ _TABLE = [
     Command("/chat", "Show the chat panel in the notebook.", work.chat),
 ]
 COMMANDS = {command.name: command for command in _TABLE}
+
+
+def dispatch(session: Session, ask: Ask, variables: dict[str, Any]) -> None:
+    """Run what the user typed, be it a command or a message."""
+    if is_command(ask.text):
+        run_command(session, ask.text, ask)
+        return
+    answer = session.send(ask)
+    if ask.to:
+        variables[ask.to] = answer
 
 
 def is_command(text: str) -> bool:

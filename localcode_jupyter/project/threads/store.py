@@ -13,6 +13,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from localcode_jupyter.conversation import Message
 from localcode_jupyter.errors import StoreError
+from localcode_jupyter.home import home_folder
 from localcode_jupyter.project.threads.database import is_damage, open_database
 from localcode_jupyter.project.threads.records import Circumstances, Compaction, Thread, ThreadEntry, Turn
 from localcode_jupyter.text import clip, digest
@@ -135,7 +136,7 @@ class ThreadStore:
     @contextmanager
     def claim(self, thread_id: str) -> Iterator[None]:
         """Be the one writer of a thread. The system frees the claim if the kernel dies."""
-        lock = FileLock(self.path.with_name(f"thread-{digest(thread_id)[:16]}.lock"))
+        lock = FileLock(home_folder() / "claims" / digest(str(self.path), thread_id)[:24])
         try:
             lock.acquire(blocking=False)
         except Timeout:
@@ -143,7 +144,7 @@ class ThreadStore:
                 f"Thread {thread_id} is in mid-turn elsewhere. Wait for it, or use /new."
             ) from None
         except OSError as error:
-            raise StoreError(f"Could not write in {self.path.parent}: {error.strerror}.") from error
+            raise StoreError(f"Could not write in {home_folder()}: {error.strerror}.") from error
         try:
             yield
         finally:
