@@ -176,14 +176,18 @@ def test_two_tabs_on_one_notebook_run_nothing_twice(tab, second_tab, start, mode
     assert tab.value("runs") == "[1]"
     assert (tab.sources(), second_tab.sources()) == (["runs = []", "runs.append(1)"], ["runs = []"])
 
+    tab.restart()
+    tab.run_cell(0)
     model.say(python("runs.append(2)"), "Again.")
+    second_tab.wait_for_kernel(path)
+    second_tab.show_panel()
     second_tab.say("Once more")
     expect(tab.button("Allow once")).to_be_visible()
     second_tab.page.goto("about:blank")
     tab.button("Allow once").click()
     tab.wait_for_end("Again.")
     assert tab.sources()[-1] == "runs.append(2)"
-    assert tab.value("runs") == "[1, 2]"
+    assert tab.value("runs") == "[2]"
 
 
 def test_the_project_follows_a_moved_notebook(tab, start, model, project):
@@ -204,3 +208,21 @@ def test_the_project_follows_a_moved_notebook(tab, start, model, project):
     assert "Always answer in Welsh." in model.last("system")
     assert {file.name for file in (project / "moved").glob("*.txt")} == {"panel.txt", "cell.txt"}
     assert not (project / ".localc").exists()
+
+
+def test_code_that_ran_while_the_notebook_was_closed_gets_its_cell_later(tab, start, model):
+    path = start("import localcode_jupyter.kernel.panel.live_notebook as live\nlive.PATIENCE = 1")
+    tab.run_cell(0)
+    hold = threading.Event()
+    model.say(Reply("Starting.", calls=python("a = 1").calls, hold=hold), python("b = 2"))
+    finished = threading.Event()
+    model.say(lambda body: finished.set() or "Finished.")
+    tab.say("--auto Work on")
+    expect(tab.log).to_contain_text("Starting.")
+    tab.close_notebooks()
+    hold.set()
+    assert finished.wait(60)
+    tab.open(path)
+    tab.wait_for_end("Finished.")
+    expect(tab.cell(2)).to_contain_text("b = 2")
+    assert tab.sources()[1:] == ["a = 1", "b = 2"]

@@ -18,9 +18,11 @@ def test_threads_are_searched_opened_renamed_exported_and_deleted(tab, start, mo
     expect(rows).to_contain_text(["About pears", "About apples"])
     tab.panel.get_by_role("searchbox", name="Search threads").fill("RED")
     expect(rows).to_have_count(1)
+    rows.hover()
     tab.button("Rename").click()
     tab.page.keyboard.type("Fruit <b>one</b>\n")
     expect(rows).to_contain_text(["Fruit <b>one</b>"])
+    rows.hover()
     with tab.page.expect_download() as download:
         tab.button("Export").click()
     assert "Apples are red." in download.value.path().read_text()
@@ -29,6 +31,7 @@ def test_threads_are_searched_opened_renamed_exported_and_deleted(tab, start, mo
     expect(tab.log).not_to_contain_text("Pears")
 
     tab.button("Threads").click()
+    rows.hover()
     tab.button("Delete").click()
     expect(rows).to_contain_text(["Delete for good?"])
     tab.button("Delete").click()
@@ -47,7 +50,7 @@ def test_settings(tab, start, server, project):
     expect(tab.panel.locator("datalist option")).to_have_attribute("value", "scripted")
 
     def field(name):
-        return tab.panel.get_by_label(name, exact=True)
+        return tab.panel.locator("input, select").and_(tab.page.get_by_label(name, exact=True))
 
     field("OpenAI-Compatible API Key").fill("sk-a-test-key-0123456789")
     field("OpenAI-Compatible API Key").press("Enter")

@@ -54,7 +54,7 @@ def test_a_look_stays_in_the_chat(landed, code):
         "df['b'] = 1\nprint('added')",
         "del items",
         "import math\nmath.pi",
-        "df.dropna(inplace=True)",
+        "df.fillna(0, inplace=True)",
         "items.pop()",
         "model.fit()",
         "model.configure()",

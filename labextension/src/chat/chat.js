@@ -28,7 +28,7 @@ import { Welcome } from "./welcome.js";
 
 /** @typedef {"threads" | "memory" | "settings"} ViewName */
 
-const TITLES = { threads: "Threads", memory: "Memory and instructions", settings: "Settings" };
+const TITLES = { threads: "Threads", memory: "Memory", settings: "Settings" };
 
 export class Chat {
   /** @type {Status | undefined} */
@@ -140,7 +140,10 @@ export class Chat {
     const opener = (/** @type {ViewName} */ view) =>
       iconButton(view, TITLES[view], () => this.show(this.#view === view ? "chat" : view));
     const openers = [opener("threads"), opener("memory"), opener("settings")];
-    const fresh = iconButton("add", "New thread", () => this.composer.box.focus() ?? this.send("/new"));
+    const fresh = iconButton("add", "New thread", () => {
+      this.show("chat");
+      this.send("/new");
+    });
     return h("header", { class: "lc-header" }, this.back, this.title, fresh, ...openers);
   }
 

@@ -27,7 +27,7 @@ export class Composer {
     this.box = h("textarea", {
       "aria-label": "Message",
       rows: 2,
-      placeholder: "Ask, or type / $ @",
+      placeholder: "Ask about this notebook",
       oninput: () => this.#typed(),
       onkeydown: (/** @type {KeyboardEvent} */ event) => this.#pressed(event),
       onpaste: (/** @type {ClipboardEvent} */ event) => this.#attach(event, event.clipboardData),
@@ -63,6 +63,7 @@ export class Composer {
     });
     this.stopper = iconButton("stop", "Stop", () => this.#stop());
     this.sender = iconButton("send", "Send", () => this.#submit());
+    this.stopper.classList.add("lc-stop");
     this.sender.classList.add("lc-primary");
     const facts = h(
       "div",

@@ -61,7 +61,7 @@ const DRAWINGS = {
   settings:
     "M2 4.5h7M12 4.5h2M2 11.5h2M7 11.5h7M10.5 3a1.5 1.5 0 1 0 0 3 1.5 1.5 0 0 0 0-3zM5.5 10a1.5 1.5 0 1 0 0 3 1.5 1.5 0 0 0 0-3z",
   send: "M8 13V3.5M3.5 7.5 8 3l4.5 4.5",
-  stop: "M5 5h6v6H5zM6 6h4v4H6zM7 7h2v2H7z",
+  stop: "M4.5 4.5h7v7h-7z",
   close: "M4 4l8 8M12 4l-8 8",
   check: "M3 8.5 6.5 12 13 4.5",
   copy: "M5.5 5.5h8v8h-8zM10.5 3.5v-1h-8v8h1",

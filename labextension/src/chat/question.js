@@ -7,6 +7,7 @@ import { button, h, isEnter, markup } from "./dom.js";
  * @property {number} id
  * @property {string} title
  * @property {string} detail HTML.
+ * @property {string} detail_text
  * @property {{ key: string, label: string }[]} options
  * @property {string} takes_note The option that may come with a note, if any.
  * @property {boolean} secret

@@ -16,7 +16,7 @@ import { button, fill, h, latest } from "./dom.js";
  * @property {Record<string, number>} range
  */
 
-/** @typedef {{ rows: Row[], speeds: Record<string, string>, on_device: boolean }} Page */
+/** @typedef {{ rows: Row[], speeds: Record<string, string> | null }} Page */
 
 let made = 0;
 
@@ -50,11 +50,12 @@ export class SettingsView {
   }
 
   /** @param {Page} page */
-  #draw({ rows, speeds, on_device }) {
-    const figures = Object.entries(speeds).map(([name, rate]) =>
+  #draw({ rows, speeds }) {
+    const figures = Object.entries(speeds ?? {}).map(([name, rate]) =>
       h("div", {}, h("dt", {}, name), h("dd", {}, rate)),
     );
-    const measure = on_device && button("Model Speed", () => this.chat.send("/speed"));
+    this.speed.hidden = !speeds;
+    const measure = button("Model Speed", () => this.chat.send("/speed"));
     fill(this.speed, h("header", {}, h("h3", {}, "Avg. Speed"), measure), h("dl", {}, ...figures));
     // Rows that look the same stay in place, with the focus and whatever is being typed in them.
     const focused = this.rows.querySelector(":focus")?.id;
@@ -90,7 +91,10 @@ export class SettingsView {
     const save = async (/** @type {string | boolean} */ value) => {
       try {
         await this.chat.link.call("set_setting", { key: row.key, value });
-        this.#drawn.delete(row.key);
+        // A slider or list may be in mid-gesture. What was typed is replaced by what was made of it.
+        const now = row.kind === "slider" ? Number(value) : value;
+        if (row.kind === "text" || row.kind === "secret") this.#drawn.delete(row.key);
+        else this.#drawn.set(row.key, { look: JSON.stringify({ ...row, value: now }), node });
         this.refresh();
       } catch (error) {
         fill(fault, /** @type {Error} */ (error).message);
@@ -98,7 +102,8 @@ export class SettingsView {
     };
     control.onchange = () => save(row.kind === "toggle" ? control.matches(":checked") : control.value);
     const remove = row.removable && button("Remove", () => save(""));
-    return h(
+    /** @type {HTMLElement} */
+    const node = h(
       "div",
       { class: `lc-setting lc-${row.kind}` },
       h("div", { class: "lc-label" }, h("label", { for: control.id }, row.label), shown, remove),
@@ -107,6 +112,7 @@ export class SettingsView {
       row.key === "provider" && this.account,
       fault,
     );
+    return node;
   }
 }
 

@@ -37,10 +37,13 @@ export class Attachment {
     this.link.on("prompt", (prompt) => {
       this.prompt = prompt;
     });
-    this.link.on("attached", () => this.state === "ready" || this.#greet());
+    this.link.on("attached", () => this.#greet());
     const session = context.sessionContext;
     session.kernelChanged.connect(() => this.#changeKernel());
-    session.connectionStatusChanged.connect((_, status) => status === "connected" && this.attach());
+    session.connectionStatusChanged.connect((_, status) => {
+      if (status === "connected") this.attach();
+      else if (this.state === "ready") this.#lose("connecting");
+    });
     session.statusChanged.connect((_, status) => this.#noteStatus(status));
     context.pathChanged.connect(() => this.#greet());
     const leave = () => this.link.call("goodbye").catch(() => {});
@@ -57,12 +60,11 @@ export class Attachment {
     if (!/python/i.test(this.languageOf(kernel.name) ?? "python")) return this.#become("not-python");
     const loaded = load(kernel, this.#path);
     // After a page reload that request may wait behind a cell, while the kernel's half is already there.
-    const greeted = this.#greet();
+    this.#greet();
     const outcome = await loaded;
     if (kernel !== this.#kernel || !outcome) return;
     if (outcome === "aborted") this.attach();
     else if (outcome !== "loaded") this.#become(outcome.state, outcome.detail);
-    else if (!(await greeted) && this.state !== "ready") this.#greet();
   }
 
   get #kernel() {
@@ -100,11 +102,10 @@ export class Attachment {
   }
 
   async #greet() {
-    const prompt = await this.link.call("hello", { path: this.#path }).catch(() => undefined);
-    if (!prompt) return false;
-    this.link.receive({ event: "prompt", ...prompt });
-    this.#become("ready");
-    return true;
+    const reply = await this.link.call("hello", { path: this.#path }).catch(() => undefined);
+    if (!reply) return;
+    this.link.receive({ event: "prompt", ...reply.prompt });
+    if (this.state !== "ready" || reply.news) this.#become("ready");
   }
 
   /** @param {State} state */

@@ -10,22 +10,20 @@ import { Widget } from "./packages.js";
 /** @typedef {import("@jupyterlab/notebook").NotebookPanel} NotebookPanel */
 /** @typedef {{ fix: (cell: string) => unknown, keep: (cell: string) => unknown }} Actions */
 
-const MESSAGE = /^\s*(%%agent\b|%agent\s+(?![\s/])|\$[\w-])/;
+const MESSAGE = /^(?:[ \t]*(?:#.*)?\n)*[ \t]*(?:%%?agent\s|\$\p{L})/u;
+const COMMAND = /^\s*%%?agent\s+(?:--\S+\s+)*\/[a-z]+(?:\s|$)/;
 
 /** @param {Cell["model"]} cell */
 export function isAgentCell(cell) {
-  return cell.type === "code" && MESSAGE.test(cell.sharedModel.getSource());
+  const source = cell.sharedModel.getSource();
+  return cell.type === "code" && MESSAGE.test(source) && !COMMAND.test(source);
 }
 
 /** @param {Cell["model"]} cell */
 export function canFix(cell) {
-  const outputs = /** @type {CodeCell} */ (cell).outputs;
-  const last = outputs?.length ? outputs.get(outputs.length - 1) : undefined;
-  return (
-    last?.type === "error" &&
-    last.toJSON().ename !== "KeyboardInterrupt" &&
-    !/^\s*(%%?agent\b|\$)/.test(cell.sharedModel.getSource())
-  );
+  const last = lastOutput(cell);
+  if (last?.type !== "error" || last.toJSON().ename === "KeyboardInterrupt") return false;
+  return !isAgentCell(cell) && !COMMAND.test(cell.sharedModel.getSource());
 }
 
 /** @param {Cell["model"]} cell */
@@ -95,7 +93,7 @@ export class CellButtons {
     if (this.#drawn.get(cell)?.look === look) return;
     this.#drawn.get(cell)?.footer?.dispose();
     const children = [
-      prompt?.question && questionCard(prompt.question, link),
+      prompt?.question && questionCard(withoutRepeat(prompt.question, model), link),
       prompt?.thinking && button("Answer now", () => link.call("answer_now_in_cell")),
       fix && button("Fix", () => this.actions.fix(model.id), { icon: "logo" }),
       keep && button("Keep as cells", () => this.actions.keep(model.id)),
@@ -105,6 +103,22 @@ export class CellButtons {
     if (prompt?.question) footer?.node.scrollIntoView({ block: "nearest" });
     this.#drawn.set(cell, { look, footer });
   }
+}
+
+/**
+ * The cell's output ends with the code in question, unless the page has been reloaded since.
+ * @param {import("../chat/question.js").Question} question
+ * @param {Cell["model"]} cell
+ */
+function withoutRepeat(question, cell) {
+  const shown = String(lastOutput(cell)?.data["text/markdown"] ?? "").replace(/\n`+$/, "");
+  return shown.endsWith(`\n${question.detail_text}`) ? { ...question, detail: "" } : question;
+}
+
+/** @param {Cell["model"]} cell */
+function lastOutput(cell) {
+  const { outputs } = /** @type {CodeCell} */ (cell);
+  return outputs?.length ? outputs.get(outputs.length - 1) : undefined;
 }
 
 /**

@@ -12,7 +12,10 @@ export function offerLoadCell(view) {
   let banner;
   let dismissed = false;
 
-  const add = () => model.sharedModel.insertCell(0, { cell_type: "code", source: "%load_ext localcode" });
+  const add = () => {
+    model.sharedModel.insertCell(0, { cell_type: "code", source: "%load_ext localcode" });
+    check();
+  };
   const dismiss = () => {
     dismissed = true;
     check();
@@ -40,7 +43,13 @@ export function offerLoadCell(view) {
     );
   };
 
-  model.cells.changed.connect(() => queueMicrotask(check), view);
-  view.sessionContext.statusChanged.connect((_, status) => status === "idle" && check(), view);
+  // After a pause, or Run All would read every cell once for each cell.
+  let timer = 0;
+  const checkSoon = () => {
+    clearTimeout(timer);
+    timer = window.setTimeout(check, 300);
+  };
+  model.cells.changed.connect(checkSoon, view);
+  view.sessionContext.statusChanged.connect(checkSoon, view);
   view.context.ready.then(check);
 }

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from localcode_jupyter import load_ipython_extension
 from localcode_jupyter.errors import SettingError, ToolError
 from localcode_jupyter.kernel.location import existing_notebook, notebook_path
-from localcode_jupyter.kernel.panel.link import Link, Message, NoAnswer
+from localcode_jupyter.kernel.panel.link import Link, Message
 from localcode_jupyter.kernel.panel.questions import Questions
 
 if TYPE_CHECKING:
@@ -86,9 +86,7 @@ class FrontEnd:
         )
 
     def ask_in_cell(self, question: Question) -> Answer | None:
-        try:
-            self.notebook.call("ping", patience=5)
-        except NoAnswer:
+        if not self.notebook.answers():
             return None
         return self.questions.ask(question, lambda shown: self._show_in_cell(question=shown))
 
@@ -128,8 +126,9 @@ class FrontEnd:
         return self._panel[name]
 
     def _hello(self, tab: str, path: str) -> Message:
+        news = self.link.paths.get(tab) != path  # The notebook moved, or another tab restarted the kernel.
         self.link.greet(tab, path)
-        return self._prompt
+        return {"prompt": self._prompt, "news": news}
 
     def _keep(self, tab: str, cell: str) -> None:
         from localcode_jupyter.kernel.panel.keep import keep_on_request

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from localcode_jupyter.agent.ask import parse_ask
-from localcode_jupyter.agent.commands import is_command, run_command
+from localcode_jupyter.agent.commands import dispatch, is_command
 from localcode_jupyter.agent.session import Session
 from localcode_jupyter.conversation import Image
 from localcode_jupyter.events import Answer, Event, Notice, Progress, Question, Replied, ToolFinished
@@ -24,6 +24,7 @@ from localcode_jupyter.kernel.panel.renderer import Renderer
 from localcode_jupyter.kernel.panel.saved_notebook import SavedNotebook
 from localcode_jupyter.kernel.panel.screen import Screen
 from localcode_jupyter.masking import mask
+from localcode_jupyter.text import clip
 
 if TYPE_CHECKING:
     from localcode_jupyter.kernel.panel.attach import FrontEnd
@@ -79,6 +80,7 @@ class Chat:
                     self.refresh()
         finally:
             self.screen.send_latest_page(tab)
+        self._notebook.add_owed_cells()
 
     def send(self, tab: str, text: str, images: list[Message]) -> None:
         with self._queue_lock:
@@ -145,13 +147,10 @@ class Chat:
         ask = replace(parse_ask(waiting.text), images=images)
         # A thread that is not stored yet may get another id on its way there, and is still the one on screen.
         stays = not self.session.thread.turns and not ask.text.startswith(("/new", "/open"))
+        if not (self.screen.status["title"] or is_command(ask.text)):
+            self.screen.set(title=clip(ask.text, 80))
         try:
-            if is_command(ask.text):
-                run_command(self.session, ask.text, ask)
-            else:
-                answer = self.session.send(ask)
-                if ask.to:
-                    self._front.shell.user_ns[ask.to] = answer
+            dispatch(self.session, ask, self._front.shell.user_ns)
         finally:
             self._renderer.end()
             if stays:

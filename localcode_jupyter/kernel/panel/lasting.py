@@ -27,11 +27,11 @@ def lasting_cell(code: str, outputs: Sequence[Output], count: int | None = None)
     if not statements:
         return None
     line = _failed_line(error)
-    failed = next((each for each in statements if each.lineno <= line <= (each.end_lineno or 0)), None)
-    if failed is None or hasattr(failed, "body") or code.startswith("%%"):
-        # Half of a loop cannot be cut out. The tag lets Run All, nbconvert and nbval go on past the error.
+    failed = [each for each in statements if each.lineno <= line <= (each.end_lineno or 0)]
+    if len(failed) != 1 or hasattr(failed[0], "body") or code.startswith("%%"):
+        # Half of a loop or line cannot be cut out. The tag lets Run All and nbconvert go on past the error.
         return Insert("code", code, outputs=outputs, execution_count=count, tags=["raises-exception"])
-    ran = "\n".join(code.split("\n")[: failed.lineno - 1]).rstrip()
+    ran = "\n".join(code.split("\n")[: failed[0].lineno - 1]).rstrip()
     shown = [output for output in outputs if output is not error]
     return Insert("code", ran, outputs=shown, execution_count=count) if _parse(ran) else None
 

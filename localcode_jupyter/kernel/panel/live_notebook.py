@@ -29,6 +29,7 @@ class LiveNotebook:
         """Cells were changed since `begin`."""
         self._link = link
         self._last_added = ""
+        self._owed: list[Insert] = []
 
     def begin(self, tab: str, agent_cell: str = "") -> None:
         self.tab, self.agent_cell, self._last_added, self.edited = tab, agent_cell, agent_cell, False
@@ -36,6 +37,12 @@ class LiveNotebook:
     @property
     def live(self) -> bool:
         return self.tab in self._link.paths
+
+    def answers(self) -> bool:
+        try:
+            return bool(self.call("ping", PATIENCE_TO_READ))
+        except NoAnswer:
+            return False
 
     def cells(self) -> Sequence[Cell]:
         try:
@@ -64,10 +71,23 @@ class LiveNotebook:
         if cell is None or not leaves_a_mark(cell, execution.changes):
             return None
         self.seen[cell.id] = cell.source
-        return self.apply(f"Added cell {cell.id}", cell)
+        self._owed.append(cell)
+        return self.add_owed_cells()
 
-    def call(self, method: str, patience: float = PATIENCE, **params: Any) -> Any:
-        return self._link.call(self.tab, method, params, patience=patience)
+    def add_owed_cells(self) -> Change | None:
+        """Code that ran while no tab was open gets its cell once one is."""
+        owed = list(self._owed)
+        if not owed or (len(owed) > 1 and not self._link.tabs_like(self.tab)):
+            return None
+        try:
+            change = self.apply(f"Added cell [{owed[-1].execution_count}]", *owed)
+        except ToolError:
+            return None
+        self._owed = [cell for cell in self._owed if cell not in owed]
+        return change
+
+    def call(self, method: str, patience: float = 0, **params: Any) -> Any:
+        return self._link.call(self.tab, method, params, patience=patience or PATIENCE)
 
     def _placed(self, edit: Edit) -> dict[str, Any]:
         """An agent cell's new cells follow it. The panel's go last, which is the order that they ran in."""

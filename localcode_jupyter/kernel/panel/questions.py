@@ -48,6 +48,7 @@ def _for_browser(question: Question, number: int) -> Message:
         "id": number,
         "title": visible(question.title),
         "detail": question.detail and render_code(question.detail, question.language),
+        "detail_text": question.detail.rstrip(),
         "options": [asdict(option) for option in question.options],
         "takes_note": next((option.key for option in question.options if option.label == "Deny"), ""),
         "secret": question.secret,

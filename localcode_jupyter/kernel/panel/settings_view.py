@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from localcode_jupyter.agent.commands.configuration import change_setting
+from localcode_jupyter.engine.models.fetch import installed_model
 from localcode_jupyter.engine.models.listing import list_models
 from localcode_jupyter.engine.models.store import model_folder
-from localcode_jupyter.errors import SettingError
+from localcode_jupyter.engine.speed import Speed, average_speed
+from localcode_jupyter.errors import ModelError, SettingError
 from localcode_jupyter.kernel.panel.chat import Chat
 from localcode_jupyter.kernel.panel.link import Message
 from localcode_jupyter.keys import KEY_VARIABLES
@@ -45,8 +47,8 @@ class SettingsView:
 
     def page(self, tab: str) -> Message:
         settings = self._session.settings
-        on_device = settings.provider == "on-device"
-        return {"rows": list(self._rows(settings)), "speeds": self._speeds(settings), "on_device": on_device}
+        speeds = self._speeds(settings) if settings.provider == "on-device" else None
+        return {"rows": list(self._rows(settings)), "speeds": speeds}
 
     def change(self, tab: str, key: str, value: str | bool) -> None:
         text = str(value).strip()
@@ -132,7 +134,13 @@ class SettingsView:
         }
 
     def _speeds(self, settings: Settings) -> dict[str, str]:
-        return {"Prompt Processing": "Not yet measured", "Token Generation": "Not yet measured"}
+        try:
+            model = installed_model(settings, self._session.project.folder)
+        except ModelError:
+            model = None  # The page is where a model that cannot be found gets changed.
+        speed = average_speed(model) if model else Speed(None, None)
+        rates = {"Prompt Processing": speed.prompt_processing, "Token Generation": speed.token_generation}
+        return {name: f"{rate:,.1f} tokens/s" if rate else "No use yet" for name, rate in rates.items()}
 
 
 def _control(schema: dict[str, Any]) -> Message:
