@@ -1,0 +1,28 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: lab test check
+
+lab: .venv/installed-sample
+	$(BIN)/jupyter lab --notebook-dir=notebooks/finance notebooks/finance/orders.ipynb
+
+test: .venv/installed-dev
+	$(BIN)/pytest
+
+check: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/mypy --explicit-package-bases skills
+	$(BIN)/mypy notebooks/finance/.agents/skills/weekly-report/scripts/*.py
+	$(BIN)/lint-imports
+	npm install --ignore-scripts --no-package-lock --no-audit --no-fund
+	npm run check
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+# Installing copies the Lab extension, so a change to it needs a new install.
+.venv/installed-%: pyproject.toml $(shell find labextension -type f) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --no-compile --editable ".[$*]"
+	touch $@
