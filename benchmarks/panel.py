@@ -4,7 +4,6 @@ Real JupyterLab in Chromium, with a scripted model so that only our own delay is
 Run it with `python -m benchmarks.panel`.
 """
 
-import os
 import statistics
 import tempfile
 import time
@@ -13,12 +12,7 @@ from unittest.mock import patch
 
 from playwright.sync_api import expect, sync_playwright
 
-from localcode_jupyter.conversation import AssistantMessage, UserMessage
 from localcode_jupyter.markup import table
-from localcode_jupyter.project.locate import locate_project
-from localcode_jupyter.project.state import create_state
-from localcode_jupyter.project.threads.records import Circumstances, Turn
-from localcode_jupyter.project.threads.store import ThreadStore, new_thread
 from tests.support import scripted
 from tests.support.lab import Server, Tab, launch_chromium
 
@@ -33,7 +27,7 @@ WATCH = """() => {
     window.keys = [];
     const log = document.querySelector(".lc-log");
     new MutationObserver(() => {
-        const words = log.lastElementChild.textContent.match(/w\\d{5}/g) ?? [];
+        const words = log.lastElementChild.lastElementChild.textContent.match(/w\\d{5}/g) ?? [];
         drawn(() => { for (const word of words) seen[word] ??= Date.now(); });
     }).observe(log, { childList: true, subtree: true });
     window.onKey ??= (event) => drawn(() => keys.push(performance.now() - event.timeStamp));
@@ -52,22 +46,10 @@ SCROLL = """async (node) => {
 }"""
 
 
-def store_thread(server, folder, messages):
-    with patch.dict(os.environ, LOCALCODE_HOME=str(server.home)):
-        project = locate_project(folder)
-        create_state(project)
-    store, thread = ThreadStore(project.state, print), new_thread("panel of analysis.ipynb")
-    for number in range(messages // 2):
-        turn = Turn(
-            Circumstances(10**6), [UserMessage(f"Question {number}"), AssistantMessage(ANSWER)], status="done"
-        )
-        store.add_turn(thread, turn, thread.turns, [])
-
-
 def show_whole_thread(tab, messages):
-    items = tab.log.get_by_role("article")
-    while (shown := tab.log.evaluate("log => log.childElementCount")) < messages:
-        tab.button("Show earlier messages").dispatch_event("click")
+    items = tab.log.locator("article")
+    while (shown := items.count()) < messages:
+        tab.panel.get_by_text("Show earlier messages").dispatch_event("click")
         expect(items).not_to_have_count(shown)
 
 
@@ -98,7 +80,7 @@ def key_delays(tab, target):
 def measure(tab, server, model, name, messages, cells):
     path = f"{name}/analysis.ipynb"
     server.write_notebook(path, *(f"x{number} = {number}" for number in range(cells)))
-    store_thread(server, server.root / name, messages)
+    server.store_thread(server.root / name, messages, ANSWER)
     tab.open(path)
     model.say("Warm.")
     tab.say("Hello")

@@ -154,3 +154,18 @@ def test_a_kernel_without_the_package_gets_the_install_command(tab, start, serve
     (project / "installed").touch()
     tab.button("Try again").click()
     expect(tab.box).to_be_visible()
+
+
+def test_a_long_thread_is_fetched_as_it_is_scrolled_back(tab, start, server, project):
+    server.store_thread(project, 150, "An answer.")
+    start()
+    items = tab.log.locator("article")
+    expect(items.last).to_be_in_viewport()
+    assert items.count() < 150
+    scroller = tab.panel.locator(".lc-scroller")
+    while (shown := items.count()) < 150:
+        top = items.first.element_handle()
+        scroller.evaluate("node => { node.scrollTop = 0 }")
+        expect(items).not_to_have_count(shown)
+        assert 0 < top.bounding_box()["y"] - scroller.bounding_box()["y"] < 100  # The reader's place is kept.
+    assert items.all_text_contents()[::2] == [f"Question {number}" for number in range(75)]

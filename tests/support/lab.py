@@ -10,10 +10,17 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import httpx
 import nbformat
 from playwright.sync_api import expect
+
+from localcode_jupyter.conversation import AssistantMessage, UserMessage
+from localcode_jupyter.project.locate import locate_project
+from localcode_jupyter.project.state import create_state
+from localcode_jupyter.project.threads.records import Circumstances, Turn
+from localcode_jupyter.project.threads.store import ThreadStore, new_thread
 
 CHECKOUT = Path(__file__).parents[2]
 CACHE = Path.home() / ".cache" / "localcode-tests"
@@ -95,6 +102,17 @@ class Server:
         metadata = {"kernelspec": {"name": kernel, "display_name": kernel, "language": "python"}}
         (self.root / path).parent.mkdir(parents=True, exist_ok=True)
         nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=metadata), self.root / path)
+
+    def store_thread(self, folder, messages, answer):
+        """Give the panel of the folder's analysis.ipynb a past."""
+        with patch.dict(os.environ, LOCALCODE_HOME=str(self.home)):
+            project = locate_project(folder)
+            create_state(project)
+        store = ThreadStore(project.state / "metadata.sqlite3", print)
+        thread = new_thread("panel of analysis.ipynb")
+        for number in range(messages // 2):
+            said = [UserMessage(f"Question {number}"), AssistantMessage(answer)]
+            store.add_turn(thread, Turn(Circumstances(10**6), said, status="done"), thread.turns, [])
 
     def end_kernels(self):
         for session in self.api.get("/sessions").json():

@@ -17,10 +17,14 @@ import { button, h, icon, markup } from "./dom.js";
 /** @type {Record<string, string>} */
 const SPEAKERS = { user: "You", reply: "Local Code" };
 const NEAR_THE_END = 24;
+// Items are kept in blocks, so that the browser can pass over whole blocks that are out of sight.
+const BLOCK = 40;
 
 export class Transcript {
   /** @type {Map<number, Entry>} */
   #entries = new Map();
+  /** @type {Map<number, HTMLElement>} */
+  #blocks = new Map();
   #first = 0;
   #following = true;
   #lastTop = 0;
@@ -50,6 +54,7 @@ export class Transcript {
   /** @param {number} first */
   reset(first) {
     this.#entries.clear();
+    this.#blocks.clear();
     this.log.replaceChildren();
     this.#startAt(first);
     this.#following = true;
@@ -60,7 +65,7 @@ export class Transcript {
     for (const item of items.filter(({ id }) => id >= this.#first)) {
       const entry = this.#entries.get(item.id);
       if (entry) entry.update(item);
-      else this.log.append(this.#add(item));
+      else this.#add(item, "append");
     }
   }
 
@@ -70,11 +75,21 @@ export class Transcript {
     this.#lastTop = this.node.scrollTop;
   }
 
-  /** @param {Item} item */
-  #add(item) {
+  /**
+   * @param {Item} item
+   * @param {"append" | "prepend"} end
+   */
+  #add(item, end) {
     const entry = new Entry(item);
     this.#entries.set(item.id, entry);
-    return entry.node;
+    const number = Math.floor(item.id / BLOCK);
+    const block = this.#blocks.get(number) ?? h("div", { class: "lc-block" });
+    if (!this.#blocks.has(number)) this.log[end](block);
+    this.#blocks.set(number, block);
+    block[end](entry.node);
+    // It is passed over only once it has been laid out, so that its height is known and nothing jumps.
+    block.classList.remove("lc-measured");
+    requestAnimationFrame(() => requestAnimationFrame(() => block.classList.add("lc-measured")));
   }
 
   /** @param {number} first */
@@ -101,7 +116,7 @@ export class Transcript {
     });
     if (before !== this.#first) return;
     const fromEnd = this.node.scrollHeight - this.node.scrollTop;
-    this.log.prepend(...items.map((item) => this.#add(item)));
+    for (const item of items.toReversed()) this.#add(item, "prepend");
     this.#startAt(before - items.length);
     this.node.scrollTop = this.node.scrollHeight - fromEnd;
   }
