@@ -20,7 +20,8 @@ _SECRET_FILE = re.compile(
     r"""\.env(rc|[._-].*)? | .*\.(env|pem|key|p12|pfx|ppk|jks|keystore|kdbx|keytab|tfvars|tfstate)
     | [._](netrc|curlrc|pgpass|npmrc|pypirc|htpasswd|renviron|databrickscfg|my\.cnf|s3cfg|boto|\w+_history)
     | id_(rsa|dsa|ecdsa|ed25519).* | (kaggle|mcp|service[_-]?account.*|client_secret.*)\.json
-    | (.*[._-])?(secrets?|credentials?|passwords?|api[_-]?keys?|token)(\.(json|ya?ml|toml|ini|cfg|txt))?""",
+    | (.*[._-])?(secrets?|credentials?|passwords?|(api|access)[_-]?keys?|token)
+      (\.(json|ya?ml|toml|ini|cfg|txt|csv|xlsx))?""",
     re.VERBOSE,
 )
 _HARMLESS_ENDINGS = (".example", ".sample", ".template", ".pub")
@@ -38,8 +39,8 @@ def is_likely_secret(path: Path, inside: Path | None = None) -> bool:
 
 
 def tidy(text: str) -> str:
-    """The same text whatever editor saved it: no trailing spaces, and one spelling of each accent."""
-    lines = (line.rstrip() for line in unicodedata.normalize("NFC", text).split("\n"))
+    """The same text whatever editor saved it: no trailing spaces, and one form of space and accent."""
+    lines = (line.rstrip() for line in unicodedata.normalize("NFC", text).replace("\xa0", " ").split("\n"))
     return "\n".join(lines).strip("\n")
 
 

@@ -9,21 +9,22 @@ import textwrap
 
 from localcode_jupyter.project.documents import tidy
 
-_BLOCK = re.compile(r"\A[ \t]*-{3,}\n(.*?)^(?:-{3,}(?:\n|\Z)|\.{3}\n(?:---\n)?)\n*", re.DOTALL | re.MULTILINE)
+_BLOCK = re.compile(r"\s*-{3,}[^\S\n]*\n(.*?)^-{3,}[^\S\n]*$", re.DOTALL | re.MULTILINE)
 _KEY = re.compile(r"""^["']?([\w-]+(?: [\w-]+)?)["']?[ \t]*:(?!//)""", re.MULTILINE)
 
 
-def split_front_matter(text: str, keys: tuple[str, ...] = ()) -> tuple[dict[str, str], str]:
-    """The values of those `keys` that it has, each as one line, and the text after it."""
-    text = tidy(text)
+def read_fields(text: str, keys: tuple[str, ...]) -> dict[str, str]:
+    """The values of those `keys` that it has, each as one line."""
     block = _BLOCK.match(text)
-    if not block:
-        return {}, text
-    _, *pieces = _KEY.split(textwrap.dedent(re.sub(r"(?m)^#.*\n", "", block[1])))
+    lines = re.sub(r"(?m)^(#.*|\.{3})$", "", tidy(block[1])) if block else ""
+    _, *pieces = _KEY.split(textwrap.dedent(lines))
     written = {key.lower(): value for key, value in zip(pieces[::2], pieces[1::2], strict=True)}
-    return {key: " ".join(_value(written[key]).split()) for key in keys if key in written}, text[
-        block.end() :
-    ]
+    return {key: " ".join(_value(written[key]).split()) for key in keys if key in written}
+
+
+def read_body(text: str) -> str:
+    block = _BLOCK.match(text)
+    return tidy(text[block.end() :] if block else text)
 
 
 def _value(written: str) -> str:

@@ -52,7 +52,8 @@ def login_variables(project: Project) -> dict[str, str]:
 def _ssh_config(project: Project) -> str:
     """The first value of an option wins, so the project's own settings come first."""
     folder = usable_path(project, ".ssh")
-    folder.mkdir(mode=0o700, exist_ok=True)  # ssh would not make it, and so would forget every host.
+    with suppress(FileExistsError):  # ssh would not make it, and so would forget every host.
+        folder.mkdir(mode=0o700)
     keys = [key for key in sorted(folder.glob("id_*")) if key.suffix != ".pub"]
     paths = [("IdentityFile", key) for key in keys or [folder / name for name in _USUAL_KEYS]]
     paths.append(("UserKnownHostsFile", folder / "known_hosts"))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from localcode_jupyter.files import write_atomically
 from localcode_jupyter.project.documents import Confirm, Reader, reason, tidy
-from localcode_jupyter.project.front_matter import split_front_matter
+from localcode_jupyter.project.front_matter import read_body, read_fields
 from localcode_jupyter.project.locate import Project
 
 _PLACEHOLDER = re.compile(r"\{\{ *(\w+) *\}\}(\n*)")
@@ -49,7 +49,7 @@ def load_system_prompt(project: Project, model_name: str, default: str, confirm:
     """The user's edit if there is one. Otherwise the default, which the file is made to follow."""
     reader, path, default = Reader(project, confirm), prompt_path(project, model_name), tidy(default)
     written = reader.read(path) if reader.may_follow(path) else ""
-    fields, text = split_front_matter(written, ("default_digest",))
+    fields, text = read_fields(written, ("default_digest",)), read_body(written)
     if text and fields.get("default_digest") != _digest(text):
         _check_placeholders(reader, path, text, default)
         return SystemPrompt(text, tuple(reader.problems))

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from localcode_jupyter.errors import StoreError
 from localcode_jupyter.project.documents import Confirm, Reader, read_document, reason
-from localcode_jupyter.project.front_matter import split_front_matter
+from localcode_jupyter.project.front_matter import read_body, read_fields
 from localcode_jupyter.project.locate import Project, folders_up, real_path
 
 NAME_LIMIT = 64
@@ -90,7 +90,7 @@ def skill_text(skill: Skill) -> str:
     try:
         if real_path(skill.file) != skill.file:
             raise OSError("it has become a link")
-        return split_front_matter(read_document(skill.file))[1]
+        return read_body(read_document(skill.file))
     except (OSError, UnicodeError) as error:
         raise StoreError(
             f"{skill.file} could not be read: {reason(error)}. Mend it, then use /reload."
@@ -175,7 +175,7 @@ def _entries(reader: Reader, folder: Path) -> list[os.DirEntry[str]]:
 
 def _parse(reader: Reader, file: Path) -> Skill | None:
     known_problems = len(reader.problems)
-    fields, _ = split_front_matter(reader.read(file, _FRONT_MATTER_LIMIT), ("name", "description"))
+    fields = read_fields(reader.read(file, _FRONT_MATTER_LIMIT), ("name", "description"))
     name = _typeable(fields.get("name", "").partition(" #")[0]) or _typeable(file.parent.name)
     description = fields.get("description", "")
     if len(reader.problems) > known_problems:

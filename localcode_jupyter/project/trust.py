@@ -14,7 +14,8 @@ from localcode_jupyter.home import ensure_home, home_folder
 from localcode_jupyter.project.locate import Project, real_path
 from localcode_jupyter.project.tracking import is_tracked
 
-CODE_BEARING = ("python", "node", ".ssh", ".curlrc", ".netrc", "context_cache.sqlite3", "metadata.sqlite3")
+_LOGINS = (".ssh", ".curlrc", ".netrc")
+CODE_BEARING = ("python", "node", *_LOGINS, "context_cache.sqlite3", "metadata.sqlite3")
 
 
 def is_recorded(project: Project, kind: str, value: str) -> bool:
@@ -63,7 +64,9 @@ def usable(project: Project, name: str) -> bool:
     """Whether `name` in the state folder may be used: accepted, not a link, and not tracked by git."""
     if project.state == project.private:
         return True
-    return is_trusted(project) and not (project.state / name).is_symlink() and not is_tracked(project, name)
+    # A link is how users lend a project their own logins. We write the rest, and never through one.
+    is_linked = name not in _LOGINS and (project.state / name).is_symlink()
+    return is_trusted(project) and not is_linked and not is_tracked(project, name)
 
 
 def usable_path(project: Project, name: str) -> Path:

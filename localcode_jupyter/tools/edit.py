@@ -28,9 +28,17 @@ class Edit(Tool):
         file = TextFile.open(target)
         if file.content is None:
             raise ToolError(f"There is no file {target.label}. Use write to create it.")
-        start, end = self._place(file)
-        text = file.text[:start] + file.with_its_line_ends(self.new) + file.text[end:]
+        text = file.text if bench.replaying and self._is_made(file) else self._made(file)
         return file.rewrite("Edit", text, f"Edited {target.label}.")
+
+    def _is_made(self, file: TextFile) -> bool:
+        """An earlier run of the cell left `new` in the file, in place of `old` or around it."""
+        old, new = file.with_its_line_ends(self.old), file.with_its_line_ends(self.new)
+        return new in file.text and (old in new or old not in file.text)
+
+    def _made(self, file: TextFile) -> str:
+        start, end = self._place(file)
+        return file.text[:start] + file.with_its_line_ends(self.new) + file.text[end:]
 
     def _place(self, file: TextFile) -> tuple[int, int]:
         label = file.target.label

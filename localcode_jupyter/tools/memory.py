@@ -27,8 +27,8 @@ _FILLER = {"a", "an", "the", "that", "i", "we", "my", "our", "user", "remember",
 
 
 class MemoryTool(Tool):
-    """Remember or forget a lasting fact or preference, for later conversations. Replace an entry
-    rather than add a second on its subject. Save no secrets, nor what the project's files record."""
+    """Remember or forget a lasting fact or preference, for later conversations. Keep one entry a subject.
+    Save no secrets, nor what the project's files record."""
 
     name = "memory"
     action: Literal["add", "replace", "remove"]

@@ -3,7 +3,7 @@
 import difflib
 import io
 import os
-import sys
+from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
@@ -21,6 +21,7 @@ from localcode_jupyter.tools.paths import Target, named_skill, readable
 
 # For the line that says how to go on, and for masks, which can be longer than what they hide.
 _SPARE_ROOM = 200
+_STRIDE = 50_000
 
 
 class Read(Tool):
@@ -74,7 +75,7 @@ class Read(Tool):
     def _page(self, lines: Iterable[str], bench: Workbench) -> Outcome:
         first, room = max(self.offset, 1), _room(bench)
         page: list[str] = []
-        for line in islice(lines, min(first - 1, sys.maxsize), None):
+        for line in _skipped(iter(lines), first - 1, bench):
             room -= len(line)
             if room < 0 and page:
                 last = first + len(page) - 1
@@ -93,6 +94,15 @@ def _room(bench: Workbench) -> int:
 def _lines(text: IO[str], bench: Workbench) -> Iterator[str]:
     """A line longer than a page counts as several, so that all of it can be reached."""
     return iter(partial(text.readline, _room(bench)), "")
+
+
+def _skipped(lines: Iterator[str], count: int, bench: Workbench) -> Iterator[str]:
+    """In strides, so that Stop is heard on the way through a huge file."""
+    while count and deque(islice(lines, stride := min(count, _STRIDE)), maxlen=1):
+        count -= stride
+        if bench.stop.is_set():
+            raise KeyboardInterrupt
+    return lines
 
 
 def _lines_of(parts: Iterable[str], bench: Workbench) -> Iterator[str]:

@@ -58,16 +58,16 @@ class TextFile:
 
     def _save(self, content: bytes, diff: list[str], done: str) -> Outcome:
         path, label = self.target.path, self.target.label
-        if not _holds(path, self.content):
-            raise ToolError(f"{label} changed while this waited, so nothing was written. Read it again.")
-        if content == self.content:
-            return Outcome(done, "No change.")
-        made = [folder for folder in folders_up(path.parent) if not folder.exists()]
         try:
+            if not _holds(path, self.content):
+                raise ToolError(f"{label} changed while this waited, so nothing was written. Read it again.")
+            if content == self.content:
+                return Outcome(done, "No change.")
+            made = [folder for folder in folders_up(path.parent) if not folder.exists()]
             path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(path, content)
         except OSError as error:
-            raise ToolError(f"Could not write {label}: {error.strerror}. It is as it was.") from error
+            raise ToolError(f"Could not write {label}: {error.strerror}. Nothing was changed.") from error
         added, removed = (sum(line.startswith(sign) for line in diff) for sign in "+-")
         change = Change(label, lambda: self._revert(content, made))
         return Outcome(done, f"+{added:,} -{removed:,} lines", changes=(change,))
@@ -92,7 +92,7 @@ def refuse_mask(text: str) -> None:
     if MASK in text:
         raise ToolError(
             f"{MASK} only stands in for a secret, and writing it would lose the real value. "
-            "Use edit on the text around it."
+            "Use the variable or file that holds it, or edit the text around it."
         )
 
 

@@ -13,11 +13,11 @@ from pathlib import Path
 
 from localcode_jupyter.errors import ToolError
 from localcode_jupyter.events import Output
-from localcode_jupyter.masking import MASK
 from localcode_jupyter.project.environment import child_environment
 from localcode_jupyter.project.packages import make_importable
 from localcode_jupyter.tools.base import Access, Action, Intent, Outcome, Tool, Workbench
 from localcode_jupyter.tools.python import text_of
+from localcode_jupyter.tools.rewriting import refuse_mask
 
 TIME_LIMIT_SECONDS = 600
 OUTPUT_LIMIT = 10_000_000
@@ -44,8 +44,7 @@ class Shell(Tool):
     command: str
 
     def plan(self, bench: Workbench) -> Action:
-        if MASK in self.command:
-            raise ToolError(f"{MASK} only stands in for a secret. Use the variable or file that holds it.")
+        refuse_mask(self.command)
         if not self.command.strip() or "\0" in self.command:
             raise ToolError("`command` must be a shell command, such as: ls data")
         return Action(Intent(Access.SHELL, "Shell", self.command, "bash"), lambda: self._run(bench))
@@ -114,22 +113,20 @@ class _Running:
     def watch(self, view: _View, stop: threading.Event) -> str:
         """Wait for the end. Returns what went wrong, if anything did."""
         deadline = time.monotonic() + TIME_LIMIT_SECONDS
-        ending = ""
-        while not ending and not self._has_exited(_BATCH_SECONDS):
+        while not self._has_exited(_BATCH_SECONDS):
             view.feed(self._take())
             if stop.is_set():
                 raise KeyboardInterrupt
-            if time.monotonic() > deadline:
-                ending = f"Stopped at the time limit of {TIME_LIMIT_SECONDS} seconds."
-            if self._size > OUTPUT_LIMIT:
+            if time.monotonic() > deadline or self._size > OUTPUT_LIMIT:
+                self.end()
                 break
-        if ending or self._size > OUTPUT_LIMIT:
-            self.end()
         self._reader.join(_GRACE_SECONDS)  # A job left in the background keeps the pipe open.
         view.feed(self._take())
         if self._size > OUTPUT_LIMIT:
             return f"Stopped after {OUTPUT_LIMIT:,} bytes of output. Send it to a file."
-        return ending or (f"Exit code {self._process.returncode}." if self._process.returncode else "")
+        if time.monotonic() > deadline:
+            return f"Stopped at the time limit of {TIME_LIMIT_SECONDS} seconds."
+        return f"Exit code {self._process.returncode}." if self._process.returncode else ""
 
     def end(self) -> None:
         """Ask the whole process group to end, and then make it."""

@@ -3,7 +3,6 @@
 import base64
 import os
 import shutil
-import subprocess
 import sys
 import sysconfig
 import threading
@@ -17,7 +16,9 @@ import pytest
 from localcode_jupyter.project.environment import agent_environment, child_environment
 from localcode_jupyter.project.packages import environment_folder, make_importable
 from localcode_jupyter.tools.shell import Shell
-from tests.support.projects import bench_in, git, opened, put, run
+from tests.support.kernel import Kernel
+from tests.support.projects import bench_in, git, link, opened, put, run
+from tests.support.scripted import python
 
 
 @pytest.fixture
@@ -120,20 +121,16 @@ def test_pip_removes_the_projects_packages_and_none_of_the_kernels(folder, tmp_p
     assert installed(folder) == [] and kept.exists()
 
 
-def test_the_pip_magic_imports_at_once_and_again_in_a_new_kernel(folder, wheels):
+def test_the_pip_magic_imports_at_once_and_again_after_a_restart(folder, wheels, service):
     wheels("probe_c", "1.0")
-    start = (
-        "from pathlib import Path; from localcode_jupyter.project import environment, locate, packages\n"
-        "project = locate.locate_project(Path.cwd())\n"
-    )
-    first = (
-        "from IPython import InteractiveShell\n"
-        "with environment.agent_environment(project):\n"
-        "    InteractiveShell.instance().run_cell('%pip install -q probe_c\\nimport probe_c; print(probe_c)')"
-    )
-    for code in (first, "packages.make_importable(project); import probe_c; print(probe_c)"):
-        output = subprocess.check_output([sys.executable, "-c", start + code], cwd=folder, text=True)
-        assert f"{folder}/.localc/python/{sys.implementation.cache_tag}-" in output
+    service.say(python("%pip install -q probe_c\nimport probe_c"), "Installed.")
+    with Kernel(folder) as kernel:
+        assert kernel.run("%agent --auto Install it").ok
+        place = kernel.value("probe_c.__file__")
+        assert kernel.value("'PIP_PYTHON' in __import__('os').environ") is False
+    assert place.startswith(f"{folder}/.localc/python/{sys.implementation.cache_tag}-")
+    with Kernel(folder) as kernel:
+        assert kernel.value("__import__('probe_c').__file__") == place
 
 
 def test_the_projects_packages_never_shadow_the_environments(folder):
@@ -163,12 +160,12 @@ def test_the_environments_own_sitecustomize_still_runs(folder, tmp_path, monkeyp
 def test_an_environment_whose_python_is_gone_is_mended(folder):
     project = opened(folder)
     child_environment(project)
-    python = environment_folder(project) / "bin/python"
-    for each in python.parent.glob("python*"):
+    program = environment_folder(project) / "bin/python"
+    for each in program.parent.glob("python*"):
         each.unlink()
         each.symlink_to("/gone/python")
     child_environment(project)
-    assert python.exists()
+    assert program.exists()
 
 
 def test_our_keys_are_hidden_and_only_what_we_set_is_restored(folder, monkeypatch):
@@ -196,6 +193,14 @@ def test_passwords_are_the_projects_and_never_the_users(folder, home, server, co
     put(folder / ".localc/.netrc", "machine 127.0.0.1 login project password ours\n")
     shell(folder, f"{command} {url}")
     assert logins(seen) == {"project:ours"}
+
+
+def test_a_user_can_lend_their_own_passwords(folder, home, server):
+    url, seen = server
+    own = put(home.parent / ".netrc", "machine 127.0.0.1 login user password mine\n")
+    link(opened(folder).state / ".netrc", own)
+    shell(folder, f"curl -s {url}")
+    assert logins(seen) == {"user:mine"}
 
 
 def test_curl_reads_the_projects_settings_unless_git_tracks_them(folder, home, server):

@@ -3,9 +3,13 @@ import random
 import pytest
 import yaml
 
-from localcode_jupyter.project.front_matter import split_front_matter
+from localcode_jupyter.project.front_matter import read_body, read_fields
 
 KEYS = ("name", "description")
+
+
+def split(text):
+    return read_fields(text, KEYS), read_body(text)
 
 
 @pytest.mark.parametrize(
@@ -45,12 +49,12 @@ KEYS = ("name", "description")
     ],
 )
 def test_what_other_agents_accept(written, meant):
-    fields, body = split_front_matter(f"---\n{written}\n---\nBody\n---\nMore", KEYS)
+    fields, body = split(f"---\n{written}\n---\nBody\n---\nMore")
     assert (fields["description"], body) == (meant, "Body\n---\nMore")
 
 
 def test_text_with_no_front_matter_is_all_body():
-    assert split_front_matter("Title\n---\nname: x\n---\n", KEYS) == ({}, "Title\n---\nname: x\n---")
+    assert split("Title\n---\nname: x\n---\n") == ({}, "Title\n---\nname: x\n---")
 
 
 WORDS = [
@@ -81,7 +85,7 @@ def test_whatever_yaml_writes_is_read_back(style):
         values = {key: " ".join(chance.choices(WORDS, k=chance.randint(1, 25))) for key in (*KEYS, "other")}
         unicode = chance.random() < 0.5
         written = yaml.safe_dump(values, default_style=style, width=40, allow_unicode=unicode)
-        fields, body = split_front_matter(f"---\n{written}---\nBody", KEYS)
+        fields, body = split(f"---\n{written}---\nBody")
         assert (fields, body) == ({key: " ".join(values[key].split()) for key in KEYS}, "Body"), written
 
 
@@ -90,5 +94,5 @@ def test_no_text_raises():
     pieces = [*WORDS, "\nname:", "\ndescription:", "\t", "\x07", "\\x", "\\ud800", "&a", "!!python/name:os"]
     for _ in range(1500):
         written = "".join(chance.choices(pieces, k=12))
-        fields, body = split_front_matter(f"---\n{written}\n---\nBody", KEYS)
+        fields, body = split(f"---\n{written}\n---\nBody")
         assert body.endswith("Body") and all(b"\n" not in value.encode() for value in fields.values())

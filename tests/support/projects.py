@@ -18,6 +18,7 @@ WAYS_TO_SAVE = {
     "cr": lambda text: text.replace("\n", "\r"),
     "decomposed accents": lambda text: unicodedata.normalize("NFD", text),
     "trailing spaces": lambda text: text.replace("\n", " \t\xa0\n"),
+    "no-break spaces": lambda text: text.replace(" ", "\xa0"),
     "blank lines": lambda text: f"\n\n{text}\n\n",
     "no last line end": lambda text: text.rstrip("\n"),
     "all at once": lambda text: "\ufeff" + f"\n{text}\n".replace("\n", "  \r\n"),

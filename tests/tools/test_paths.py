@@ -53,7 +53,8 @@ def test_a_skill_outside_the_workspace_is_read_only(folder, home, tmp_path):
 
 
 SECRETS = (
-    ".env .ENV.local prod.env a/.netrc .localc/.ssh/config id_rsa a.pem credentials.json .git/config alias"
+    ".env .ENV.local prod.env a/.netrc .localc/.ssh/config id_rsa a.pem .git/config alias "
+    "credentials.json me_accessKeys.csv passwords.csv"
 )
 HARMLESS = ".env.example id_rsa.pub tokenizer.json tokens.csv secrets.py environment.yml keys.md"
 

@@ -61,6 +61,15 @@ def test_only_the_start_of_a_huge_file_is_read(folder):
     assert read(folder, "huge.csv").text.startswith("a,b\na,b\n")
 
 
+def test_stop_is_heard_on_the_way_to_a_far_line(folder):
+    put(folder / "a.csv", "".join(f"{n}\n" for n in range(1, 120_001)))
+    assert read(folder, "a.csv", offset=120_000).text == "120000\n"
+    bench = bench_in(folder)
+    bench.stop.set()
+    with pytest.raises(KeyboardInterrupt):
+        run(Read(path="a.csv", offset=120_000), bench)
+
+
 def test_a_folder_is_listed(folder):
     put(folder / "data/b.csv")
     put(folder / "a.txt")

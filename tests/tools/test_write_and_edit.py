@@ -1,6 +1,7 @@
 import errno
 import os
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -120,6 +121,13 @@ def test_an_edit_changes_only_what_it_names(folder, bench, before, old, new, aft
     path = put(folder / "a", before)
     run(Edit(path="a", old=old, new=new), bench)
     assert path.read_bytes().decode() == after
+
+
+@pytest.mark.parametrize("new", ["two\nthree\n", "2\n", "tw", ""])
+def test_a_replayed_edit_is_made_once(folder, bench, new):
+    path, edit = put(folder / "a", "one\r\ntwo\r\n"), Edit(path="a", old="two\n", new=new)
+    outcomes = [run(edit, replace(bench, replaying=True)) for _ in range(3)]
+    assert path.read_text() == f"one\n{new}" and len({outcome.text for outcome in outcomes}) == 1
 
 
 def test_an_edit_asks_before_it_looks_into_a_secret(folder):
