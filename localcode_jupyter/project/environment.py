@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -53,8 +54,12 @@ def _restored(name: str, before: str | None, during: str | None) -> str | None:
     if now == during:
         return before
     if now and during and name in {"PATH", "PYTHONPATH"}:
-        ours = set(during.split(os.pathsep)) - set((before or "").split(os.pathsep))
-        return _joined(*(folder for folder in now.split(os.pathsep) if folder not in ours))
+        folders = now.split(os.pathsep)
+        ours = Counter(during.split(os.pathsep)) - Counter((before or "").split(os.pathsep))
+        for folder in ours.elements():
+            if folder in folders:
+                folders.remove(folder)
+        return _joined(*folders)
     return now
 
 

@@ -169,14 +169,15 @@ def test_an_environment_whose_python_is_gone_is_mended(folder):
 
 
 def test_our_keys_are_hidden_and_only_what_we_set_is_restored(folder, monkeypatch):
-    for name, value in {"OPENAI_API_KEY": "key", "PATH": os.environ["PATH"], "MINE": "old"}.items():
+    path = f"/usr/bin:{Path(sys.executable).parent}:/bin"
+    for name, value in {"OPENAI_API_KEY": "key", "PATH": path, "MINE": "old"}.items():
         monkeypatch.setenv(name, value)
     before = dict(os.environ)
     with agent_environment(opened(folder)):
         assert "OPENAI_API_KEY" not in os.environ and "PIP_PYTHON" in os.environ
         os.environ["MINE"] = "new"
         os.environ["PATH"] = f"/added:{os.environ['PATH']}"
-    assert dict(os.environ) == before | {"MINE": "new", "PATH": f"/added:{before['PATH']}"}
+    assert dict(os.environ) == before | {"MINE": "new", "PATH": f"/added:{path}"}
 
 
 def test_npm_caches_in_the_project(folder):
