@@ -1,20 +1,16 @@
 """The work that the host queues. A job runs in short steps, and may lose the context between any two."""
 
-import os
 import random
-import sys
-import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from enum import IntEnum
 
 from localcode_jupyter.engine.cache import ContextCache
 from localcode_jupyter.engine.chat.prompt import Landmarks, awaiting_user
-from localcode_jupyter.engine.chat.template import Chat
+from localcode_jupyter.engine.courtesy import Courtesy
 from localcode_jupyter.engine.llama.memory import Memory
 from localcode_jupyter.engine.loading import LoadedModel, ModelFile
-from localcode_jupyter.engine.models.machine import usable_cores
+from localcode_jupyter.engine.request import HostRequest
 from localcode_jupyter.engine.speed import SpeedPoint, Work
 from localcode_jupyter.events import Progress
 
@@ -57,9 +53,10 @@ class Job:
 
 
 class ReadingJob(Job):
-    def __init__(self, file: ModelFile, thread: str, chat: Chat, cache: ContextCache) -> None:
-        super().__init__(file, thread)
-        self.chat = chat
+    def __init__(self, file: ModelFile, request: HostRequest, cache: ContextCache) -> None:
+        super().__init__(file, request.localcode.thread)
+        self.request = request
+        self.chat = request.chat()
         self.cache = cache
         self.work = Work()
         self._landmarks = Landmarks()
@@ -101,6 +98,7 @@ class ReadAhead(ReadingJob):
 
     def steps(self, model: LoadedModel) -> Steps:
         memory = model.memory
+        self._courtesy = Courtesy(self.request.localcode.client_pid)
         chat = awaiting_user(self.chat)
         tokens = model.prompter.known_start(chat)[: model.description.input_room]
         if not memory.rewinds:
@@ -110,16 +108,14 @@ class ReadAhead(ReadingJob):
             batch = self._next_batch(memory, tokens, memory.batch_size if memory.on_gpu else self.BATCH)
             if not batch:
                 return
-            self._read_meekly(memory, batch)
+            memory.read(batch, 0, self._give_way)
             self._note_place(model)
             yield
 
-    def _read_meekly(self, memory: Memory, batch: Sequence[int]) -> None:
-        # A thread cannot get its priority back, so each batch has a new one. llama.cpp's threads inherit it.
-        with ThreadPoolExecutor(1, initializer=_lower_priority, initargs=(memory,)) as meek:
-            reading = meek.submit(memory.read, batch, 0, self._interrupted)
-        memory.use_threads(usable_cores())
-        reading.result()
+    def _give_way(self) -> bool:
+        """llama.cpp asks this between any two operations, so waiting here pauses it and loses nothing."""
+        self._courtesy.pause_while_busy(self._interrupted)
+        return self._interrupted()
 
 
 class TimeModel(Job):
@@ -161,10 +157,3 @@ class TimeModel(Job):
             if start == len(tokens):
                 return
             yield tokens[start : max(min(start + memory.batch_size, len(tokens) - self.WRITTEN), start + 1)]
-
-
-def _lower_priority(memory: Memory) -> None:
-    if sys.platform == "linux":
-        os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 19)
-    else:  # Elsewhere that would be for the whole process, and for good.
-        memory.use_threads(max(usable_cores() // 2, 1))

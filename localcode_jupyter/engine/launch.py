@@ -23,6 +23,9 @@ from localcode_jupyter.keys import KEY_VARIABLES
 
 START_SECONDS = 120
 STOP_SECONDS = 30
+THREAD_VARIABLES = {"GOMP_SPINCOUNT": "1000", "OPENBLAS_NUM_THREADS": "1"}
+"""By default a thread spins for milliseconds while it waits for another. If a running cell has taken that
+other's core, replies become dozens of times slower. NumPy's own threads would only compete too."""
 
 
 @dataclass(frozen=True)
@@ -88,8 +91,7 @@ def last_words(folder: HostFolder) -> str:
 def _spawn(folder: HostFolder) -> "subprocess.Popen[bytes] | None":
     """None while another host is still starting, or saving on its way out."""
     environment = {name: value for name, value in os.environ.items() if name not in KEY_VARIABLES.values()}
-    # NumPy's own threads would only compete with llama.cpp's.
-    environment |= {"LOCALCODE_HOME": str(home_folder()), "OPENBLAS_NUM_THREADS": "1"}
+    environment = THREAD_VARIABLES | environment | {"LOCALCODE_HOME": str(home_folder())}
     try:
         folder.create()
         if not _is_free(folder, 0):

@@ -1,8 +1,9 @@
 """What a request tells the host beyond the OpenAI Responses format, under the key `localcode`."""
 
+import os
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from localcode_jupyter.settings import Attitude, Effort, Settings
 
@@ -17,6 +18,7 @@ class HostOptions(BaseModel):
     cache_limit: int = 0
     """Bytes."""
     thread: str = ""
+    client_pid: int = Field(default_factory=os.getpid)
     background: bool = False
     resume: bool = False
     ticket: str = ""

@@ -40,8 +40,7 @@ class Finished:
 
 class Reply(ReadingJob):
     def __init__(self, file: ModelFile, request: HostRequest, cache: ContextCache) -> None:
-        super().__init__(file, request.localcode.thread, request.chat(), cache)
-        self.request = request
+        super().__init__(file, request, cache)
         self.priority = Priority.BACKGROUND if request.localcode.background else Priority.REQUEST
         self.answer_now = False
         self._tokens: list[int] = []

@@ -130,9 +130,7 @@ class _Responses(_Handler):
 class _ReadAhead(_Handler):
     def post(self) -> None:
         request, file = self._read_request()
-        self.scheduler.submit(
-            ReadAhead(file, request.localcode.thread, request.chat(), self._cache_for(request))
-        )
+        self.scheduler.submit(ReadAhead(file, request, self._cache_for(request)))
         self.write({})
 
 

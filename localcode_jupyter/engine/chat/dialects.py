@@ -112,7 +112,7 @@ DEEPSEEK_4_1 = replace(
 )
 GLM = Dialect(
     name="GLM",
-    signs=("<arg_key>", "<arg_value>"),
+    signs=("<arg_key>", "<|observation|>"),
     calls=TaggedCalls(
         opener="<tool_call>",
         head="<tool_call>",
@@ -127,6 +127,14 @@ GLM = Dialect(
     efforts=_levels("low", "high", "high", "max"),
     sampled=Sampling(temperature=1.0, top_p=0.95),
     deterministic=Sampling(temperature=0.3, top_p=0.8),  # Greedy, it repeats itself deep into a long task.
+)
+SPARK = replace(
+    GLM,
+    name="Spark",
+    signs=("<arg_key>",),
+    stops=("<｜end▁of▁sentence｜>",),
+    efforts={},
+    deterministic=GREEDY,
 )
 GEMMA_4 = Dialect(
     name="Gemma 4",
@@ -177,7 +185,7 @@ PLAIN = Dialect(
     sampled=Sampling(temperature=0.7, top_p=0.9, top_k=40),
 )
 
-DIALECTS = (QWEN_3_8, QWEN, DEEPSEEK_4_1, DEEPSEEK_4, GLM, GEMMA_4, HARMONY, HERMES, PLAIN)
+DIALECTS = (QWEN_3_8, QWEN, DEEPSEEK_4_1, DEEPSEEK_4, GLM, SPARK, GEMMA_4, HARMONY, HERMES, PLAIN)
 
 
 def dialect_of(template: str) -> Dialect:

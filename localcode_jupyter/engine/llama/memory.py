@@ -137,9 +137,6 @@ class Memory:
     def import_checkpoint(self, data: Blob) -> bool:
         return self._import(_MAIN, self._checkpoint_kind, data)
 
-    def use_threads(self, count: int) -> None:
-        llama_cpp.llama_set_n_threads(self._context, count, count)
-
     def close(self) -> None:
         llama_cpp.llama_batch_free(self._batch)
         llama_cpp.llama_free(self._context)
