@@ -6,7 +6,8 @@ from urllib.parse import quote
 from localcode_jupyter.conversation import Request
 from localcode_jupyter.providers.anthropic_messages import MessagesDecoder, request_body
 from localcode_jupyter.providers.faults import Refused
-from localcode_jupyter.providers.served import Profile, ServedModel
+from localcode_jupyter.providers.profile import Profile
+from localcode_jupyter.providers.served import ServedModel
 from localcode_jupyter.providers.transport import Json
 
 _DEFAULT_MODEL = "claude-sonnet-5-6"

@@ -17,10 +17,11 @@ from localcode_jupyter.conversation import (
     UserMessage,
     new_call_id,
 )
-from localcode_jupyter.events import Notice, ReplyEvent, TextDelta, ThinkingDelta
+from localcode_jupyter.events import ReplyEvent, TextDelta, ThinkingDelta
 from localcode_jupyter.providers.history import data_url, own_state, portable_id, valid_arguments
 from localcode_jupyter.providers.inline import InlineThinking, split_calls, split_unopened_thinking
-from localcode_jupyter.providers.transport import Json
+from localcode_jupyter.providers.replies import FILTERED
+from localcode_jupyter.providers.transport import DONE, Json
 
 
 def request_body(request: Request, model: str, origin: str) -> Json:
@@ -112,14 +113,11 @@ class ChatDecoder:
             read, written = usage.get("prompt_tokens") or 0, usage.get("completion_tokens") or 0
             self._usage = Usage(read, cached, written, usage.get("cost"))
         for choice in event.get("choices") or []:
-            deltas = list(self._take(choice.get("delta") or {}))
+            yield from self._show(self._take(choice.get("delta") or {}))
             if reason := choice.get("finish_reason"):
-                self._finish_reason = reason
-                deltas += self._inline.flush()
-            self._shown += deltas
-            yield from deltas
-            if reason == "content_filter":
-                yield Notice("The service's content filter cut this reply short.")
+                yield from self._end(reason)
+        if event.get("type") == DONE and not self._finish_reason:
+            yield from self._end("stop")
 
     def finish(self) -> AssistantMessage | None:
         if self._finish_reason in ("", "error"):
@@ -133,6 +131,17 @@ class ChatDecoder:
             text, calls = split_calls(text, self._request.tools)
         truncated = self._finish_reason == "length"
         return AssistantMessage(text, thinking, calls, self._state(), self._usage, truncated)
+
+    def _show(self, deltas: Iterator[TextDelta | ThinkingDelta]) -> Iterator[ReplyEvent]:
+        for delta in deltas:
+            self._shown.append(delta)
+            yield delta
+
+    def _end(self, reason: str) -> Iterator[ReplyEvent]:
+        self._finish_reason = reason
+        yield from self._show(self._inline.flush())
+        if reason == "content_filter":
+            yield FILTERED
 
     def _take(self, delta: Json) -> Iterator[TextDelta | ThinkingDelta]:
         # Some servers send the same text under both names.

@@ -37,7 +37,7 @@ def data_url(image: Image) -> str:
 def without_images(message: Message) -> Message:
     if isinstance(message, AssistantMessage) or not message.images:
         return message
-    note = "[An image is left out: this model cannot see images.]"
+    note = "[An image is left out: this model cannot take it.]"
     if isinstance(message, UserMessage):
         return replace(message, context=f"{message.context}\n{note}".lstrip(), images=())
     return replace(message, text=f"{message.text}\n{note}".lstrip(), images=())

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from localcode_jupyter.conversation import Request
+from localcode_jupyter.providers.profile import Profile
 from localcode_jupyter.providers.responses import ResponsesDecoder, request_body
-from localcode_jupyter.providers.served import Profile, ServedModel
+from localcode_jupyter.providers.served import ServedModel
 from localcode_jupyter.providers.transport import Json
 
 _DEFAULT_MODEL = "gpt-6.2-sol"

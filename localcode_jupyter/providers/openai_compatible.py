@@ -7,7 +7,8 @@ from localcode_jupyter.conversation import Request
 from localcode_jupyter.errors import ModelError
 from localcode_jupyter.providers.chat_completions import ChatDecoder, request_body
 from localcode_jupyter.providers.faults import Refused
-from localcode_jupyter.providers.served import Profile, ServedModel
+from localcode_jupyter.providers.profile import Profile
+from localcode_jupyter.providers.served import ServedModel
 from localcode_jupyter.providers.transport import Json
 
 

@@ -6,7 +6,8 @@ from typing import ClassVar
 from localcode_jupyter.conversation import Request
 from localcode_jupyter.providers.chat_completions import ChatDecoder, request_body
 from localcode_jupyter.providers.faults import Refused
-from localcode_jupyter.providers.served import ALL_EFFORTS, Account, Profile, ServedModel
+from localcode_jupyter.providers.profile import ALL_EFFORTS, Profile
+from localcode_jupyter.providers.served import Account, ServedModel
 from localcode_jupyter.providers.transport import Json
 
 

@@ -11,13 +11,22 @@ from typing import Any, Protocol
 
 from localcode_jupyter.conversation import AssistantMessage
 from localcode_jupyter.errors import ModelError
-from localcode_jupyter.events import Progress, Replied, ReplyEvent, Retracted, TextDelta, ThinkingDelta
+from localcode_jupyter.events import (
+    Notice,
+    Progress,
+    Replied,
+    ReplyEvent,
+    Retracted,
+    TextDelta,
+    ThinkingDelta,
+)
 from localcode_jupyter.providers.background import TICK
 from localcode_jupyter.providers.faults import BrokenStream, Fault, Refused, Unreachable
 from localcode_jupyter.providers.transport import Json, Service
 
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 120
+FILTERED = Notice("The service's content filter cut this reply short.")
 
 
 class Decoder(Protocol):

@@ -14,8 +14,9 @@ from localcode_jupyter.conversation import (
     Usage,
     UserMessage,
 )
-from localcode_jupyter.events import Notice, ReplyEvent, TextDelta, ThinkingDelta
+from localcode_jupyter.events import ReplyEvent, TextDelta, ThinkingDelta
 from localcode_jupyter.providers.history import data_url, own_state, portable_id, valid_arguments
+from localcode_jupyter.providers.replies import FILTERED
 from localcode_jupyter.providers.transport import Json
 
 
@@ -90,7 +91,7 @@ class ResponsesDecoder:
             case "response.completed" | "response.incomplete":
                 self._response = event["response"]
                 if self._cut_by() == "content_filter":
-                    yield Notice("The service's content filter cut this reply short.")
+                    yield FILTERED
 
     def finish(self) -> AssistantMessage | None:
         if self._response is None:

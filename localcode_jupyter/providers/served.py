@@ -1,53 +1,26 @@
 """What the providers that call a model service share."""
 
 import difflib
-import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
 import httpx
 
-from localcode_jupyter.conversation import AssistantMessage, Message, Model, Request
+from localcode_jupyter.conversation import Model, Request
 from localcode_jupyter.errors import ModelError, SettingError
 from localcode_jupyter.events import Notice, Progress, ReplyEvent
 from localcode_jupyter.keys import KEY_VARIABLES, address_of, key_for
 from localcode_jupyter.providers import background
 from localcode_jupyter.providers.faults import Fault
-from localcode_jupyter.providers.history import without_images
+from localcode_jupyter.providers.profile import Profile
 from localcode_jupyter.providers.replies import Decoder, request_with_retries, stream_reply
 from localcode_jupyter.providers.transport import Json, Service, is_loopback
 from localcode_jupyter.settings import Settings
 
-ALL_EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
-
-# What to send for each level, best first. Where a model takes none of them, no level is sent.
-_NEAREST_EFFORTS = {
-    "none": ("none", "minimal", "low"),
-    "low": ("low", "minimal"),
-    "medium": ("medium", "high"),
-    "high": ("high", "xhigh"),
-    "max": ("max", "high", "xhigh"),
-}
 _ASSUMED_WINDOW = 32_768
-
-
-@dataclass
-class Profile:
-    """What a service says about a model, corrected by what it then refuses."""
-
-    name: str
-    context_window: int | None = None
-    max_output: int = 32_768
-    calls_tools: bool = True
-    sees_images: bool = True
-    efforts: set[str] = field(default_factory=lambda: set(ALL_EFFORTS))
-    unsupported: set[str] = field(default_factory=set)
-    """Optional parts of a request that it does not take."""
-    stale: list[AssistantMessage] = field(default_factory=list)
-    """Replies whose signed reasoning it no longer accepts."""
 
 
 @dataclass(frozen=True)
@@ -137,9 +110,10 @@ class ServedModel(ABC):
 
     def stream(self, request: Request) -> Generator[ReplyEvent, None, None]:
         def amend(fault: Fault) -> Json | None:
-            return self.body(self._fitted(request)) if self._learn(fault, request) else None
+            learnt = self.profile.learn(fault, request, self.effort(request), self.optional)
+            return self.body(self.profile.fit(request)) if learnt else None
 
-        body = self.body(self._fitted(request))
+        body = self.body(self.profile.fit(request))
         try:
             yield from stream_reply(self.service, self.path, body, lambda: self.decoder(request), amend)
         except ModelError:
@@ -153,8 +127,7 @@ class ServedModel(ABC):
         return await request_with_retries(self.service, path)
 
     def effort(self, request: Request) -> str | None:
-        wanted = "none" if request.background else self.settings.reasoning_effort
-        return next((level for level in _NEAREST_EFFORTS[wanted] if level in self.profile.efforts), None)
+        return self.profile.nearest_effort("none" if request.background else self.settings.reasoning_effort)
 
     def reply_limit(self, request: Request) -> int:
         """Thinking counts towards the limit, so a model that must think gets all of the room."""
@@ -164,7 +137,7 @@ class ServedModel(ABC):
 
     def unknown_model(self, names: Sequence[str]) -> SettingError:
         chosen = self.settings.model
-        nearest = difflib.get_close_matches(chosen, names, n=5) or list(itertools.islice(names, 8))
+        nearest = difflib.get_close_matches(chosen, names, n=5) or names[:8]
         problem = f"has no model {chosen!r}" if chosen else "needs to be told a model"
         offer = f" It has: {', '.join(nearest)}." if nearest else ""
         return SettingError(f"{self.service.name} {problem}. Choose one with /model NAME.{offer}")
@@ -172,34 +145,3 @@ class ServedModel(ABC):
     async def _describe_once(self) -> Profile:
         with self.service.readable():
             return _profiles.setdefault(self._cache_key, await self.describe())
-
-    def _fitted(self, request: Request) -> Request:
-        messages: Sequence[Message] = request.messages
-        if not self.profile.sees_images:
-            messages = [without_images(message) for message in messages]
-        if stale := self.profile.stale:
-            messages = [
-                replace(m, state=None) if m.role == "assistant" and m in stale else m for m in messages
-            ]
-        return replace(request, messages=messages)
-
-    def _learn(self, fault: Fault, request: Request) -> bool:
-        """Note what the refusal says the model cannot take, and say whether that was news."""
-        if fault.status not in (400, 404, 422, 500):
-            return False
-        profile = self.profile
-        for part in self.optional:
-            if fault.mentions(part) and part not in profile.unsupported:
-                profile.unsupported.add(part)
-                return True
-        if fault.mentions("bound to a different|invalid_encrypted_content|invalid.{0,4}signature"):
-            signed = [m for m in self._fitted(request).messages if m.role == "assistant" and m.state]
-            profile.stale += signed
-            return bool(signed)
-        if fault.mentions(r"effort|not support (thinking|reasoning)") and (level := self.effort(request)):
-            profile.efforts.discard(level)
-            return True
-        if fault.mentions(r"image|multimodal|vision") and profile.sees_images:
-            profile.sees_images = not any(m.role != "assistant" and m.images for m in request.messages)
-            return not profile.sees_images
-        return False

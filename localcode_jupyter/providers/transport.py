@@ -21,8 +21,8 @@ from localcode_jupyter.providers.faults import BrokenStream, Fault, Refused, Unr
 
 Json = dict[str, Any]
 
+DONE = "[DONE]"
 _END = ""
-_DONE = "[DONE]"
 
 
 def is_loopback(host: str) -> bool:
@@ -84,8 +84,10 @@ class Service:
             while (data := _next_or_none(arrived)) != _END:
                 if done and data is None:
                     return
-                done = done or data == _DONE
-                if not done:
+                if data == DONE:
+                    done = True
+                    yield {"type": DONE}
+                elif not done:
                     yield None if data is None else json.loads(data)
             if not done:
                 pump.result()

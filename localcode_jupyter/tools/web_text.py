@@ -76,7 +76,8 @@ def _markdown(document: BeautifulSoup, address: str) -> str:
     body = main if main and main.get_text(strip=True) else document.body
     if body is None:
         return ""
-    _simplify_links(body, address)
+    base = document.select_one("base[href]")
+    _simplify_links(body, address, str(base["href"]) if base else "")
     converter = MarkdownConverter(
         heading_style="ATX",
         bullets="-",
@@ -91,7 +92,7 @@ def _markdown(document: BeautifulSoup, address: str) -> str:
     return f"{title}\n\n{text}" if title and text and title not in text.partition("\n")[0] else text
 
 
-def _simplify_links(body: Tag, address: str) -> None:
+def _simplify_links(body: Tag, address: str, base: str) -> None:
     for image in body.find_all("img"):
         image.replace_with(f"[Image: {image['alt']}]" if image.get("alt") else "")
     for link in body.find_all("a", href=True):
@@ -99,4 +100,4 @@ def _simplify_links(body: Tag, address: str) -> None:
         link.attrs = {}
         with suppress(ValueError):
             if not target.startswith(("#", "javascript:", "data:")):
-                link["href"] = urljoin(address, target)
+                link["href"] = urljoin(urljoin(address, base), target)

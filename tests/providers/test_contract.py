@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import pytest
 
-from localcode_jupyter.conversation import AssistantMessage, ToolCall, ToolResult, UserMessage
+from localcode_jupyter.conversation import AssistantMessage, Image, ToolCall, ToolResult, UserMessage
 from localcode_jupyter.errors import ContextOverflow, ModelError
 from localcode_jupyter.events import Progress, Retracted, TextDelta, ThinkingDelta
 from localcode_jupyter.keys import KEY_VARIABLES
 from tests.support.asking import HELLO, ask, load, picture, provider, results_of, stream
 from tests.support.services import STAND_INS, Fail, Say
-from tests.support.web import HOLD, redirect
+from tests.support.web import HOLD, json_reply, redirect
 
 TEXT = "Zoë paid 5 € \u2028for 🍕.\r\n\ndata: [DONE]"
 CALLS = [("python", {"code": "print('é')"}), ("python", {"code": "df.shape"})]
@@ -68,6 +68,15 @@ def test_images_reach_the_model_from_the_user_and_from_tools(stand_in):
     reply = ask(question)
     ask(question, reply, *results_of(reply, images=(picture(),)))
     assert json.dumps(stand_in.accepted[-1]).count(picture().base64) == 3
+
+
+def test_one_refused_image_spoils_neither_the_thread_nor_later_images(stand_in):
+    stand_in.will(json_reply(stand_in.error(400, "Could not process image"), 400), Say("No."), Say("Red."))
+    broken = UserMessage("Look", images=(Image("image/png", "YnJva2Vu"),))
+    ask(broken, ask(broken), UserMessage("And now?", images=(picture(),)))
+    sent = json.dumps(stand_in.accepted[-1])
+    assert "YnJva2Vu" not in sent
+    assert picture().base64 in sent
 
 
 @pytest.mark.parametrize("piece", [1, 2, 3, 7, 1000])

@@ -198,12 +198,18 @@ def test_a_stream_that_stays_open_after_its_end(server):
     assert ask().text == "Hi."
 
 
+def test_a_stream_may_end_with_no_finish_reason(server):
+    chunks = 'data: {"choices": [{"delta": {"content": "<"}}]}\n\ndata: [DONE]\n\n'
+    server.routes[ROUTE] = page(chunks, "text/event-stream")
+    assert ask().text == "<"
+
+
 def test_a_blind_model_is_told_of_the_image_that_it_refused(start):
     stand_in = start("openai-compatible")
     stand_in.sees_images = False
     stand_in.will(Say("I cannot."))
     ask(UserMessage("Look", images=(picture(),)))
-    assert "cannot see images" in stand_in.accepted[-1]["messages"][-1]["content"]
+    assert "An image is left out" in stand_in.accepted[-1]["messages"][-1]["content"]
     assert not load()[-1].sees_images
 
 
