@@ -1,7 +1,7 @@
 """Runs as each Python that the agent starts begins. `packages.py` puts this folder on PYTHONPATH.
 
 PYTHONPATH alone would put the project's packages before the environment's, and offer them to Pythons
-of other versions. Any version may run this file, so it imports nothing of ours.
+of other versions. Any Python 3 may run this file, so it imports nothing of ours.
 """
 
 import os
