@@ -71,30 +71,33 @@ def suited_models() -> list[Entry]:
     ]
     if not suited:
         _require_memory(AUTOMATIC[-1], available)
-    return suited or [AUTOMATIC[-1]]
+    # Where all were refused the fault may have been the network's, and there is nothing else to try.
+    return _not_refused(suited) or suited or [AUTOMATIC[-1]]
 
 
 def hub_name() -> str:
     return os.environ.get("HF_ENDPOINT") or "https://huggingface.co"
 
 
-def _first_run(folder: Path, user: User) -> tuple[Entry, ...]:
+def _not_refused(entries: list[Entry]) -> list[Entry]:
     refused = read_ledger().refused.get(hub_name(), [])
+    return [entry for entry in entries if entry.name not in refused]
+
+
+def _first_run(folder: Path, user: User) -> tuple[Entry, ...]:
     suited = suited_models()
-    # Where all were refused the fault may have been the network's, and there is nothing else to try.
-    suited = [entry for entry in suited if entry.name not in refused] or suited
-    others = [entry for entry in CATALOGUE if fits(entry) and entry.name not in refused]
-    picked = _ask(list(dict.fromkeys([*suited, *others])), suited, folder, user)
+    others = _not_refused([entry for entry in CATALOGUE if fits(entry)])
+    picked = _ask(list(dict.fromkeys([*suited, *others])), folder, user)
     if picked is not suited[0]:
         with changing_ledger() as ledger:
             ledger.picked = picked.name
     return (picked, *(entry for entry in suited if entry.size < picked.size))
 
 
-def _ask(offers: list[Entry], suited: list[Entry], folder: Path, user: User) -> Entry:
+def _ask(offers: list[Entry], folder: Path, user: User) -> Entry:
     by_key = {str(number): entry for number, entry in enumerate(offers, 1)}
-    options = [Option(key, _label(entry, entry in suited)) for key, entry in by_key.items()]
     best = offers[0]
+    options = [Option(key, _label(entry, best)) for key, entry in by_key.items()]
     title = f"Download {best.name} ({size_text(best.download_size)}), the best model for this machine?"
     detail = f"It is kept in {folder}, and needs no network afterwards."
     answer = user.ask(Question(title, (*options, DECLINE), detail, default="1"))
@@ -107,8 +110,8 @@ def _ask(offers: list[Entry], suited: list[Entry], folder: Path, user: User) -> 
     return by_key[key]
 
 
-def _label(entry: Entry, suited: bool) -> str:
-    warning = "; slow or tight here" if entry.automatic and not suited else ""
+def _label(entry: Entry, best: Entry) -> str:
+    warning = "; may be slow or tight here" if entry.size > best.size else ""
     return f"{entry.name}, {size_text(entry.download_size)}: {entry.about}{warning}"
 
 

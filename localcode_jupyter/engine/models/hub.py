@@ -35,7 +35,11 @@ class RemoteFile:
     url: str
     size: int
     etag: str
-    """For a large file, its SHA-256."""
+
+    @property
+    def digest(self) -> str | None:
+        """The SHA-256, which the hub gives for large files only."""
+        return self.etag if re.fullmatch(r"[0-9a-f]{64}", self.etag) else None
 
     def part_in(self, folder: Path) -> Path:
         # Named by content, so that a file that changed on the hub is not joined to the old one's start.
@@ -71,7 +75,8 @@ def download(report: Report, name: str, files: list[RemoteFile], folder: Path) -
     for file, part in zip(files, parts, strict=True):
         with part.open("ab") as output:
             _fill(file, output, advance)
-        report(Progress(f"Checking {name}"))
+        if file.digest:
+            report(Progress(f"Checking {name}"))
         _check(file, part)
     return parts
 
@@ -117,8 +122,7 @@ def _append_rest(file: RemoteFile, output: BinaryIO, advance: Callable[[], None]
 
 
 def _check(file: RemoteFile, part: Path) -> None:
-    has_digest = re.fullmatch(r"[0-9a-f]{64}", file.etag)
-    if part.stat().st_size != file.size or (has_digest and _digest(part) != file.etag):
+    if part.stat().st_size != file.size or (file.digest and _digest(part) != file.digest):
         part.unlink()
         raise ModelError(f"{file.name} arrived corrupt and was deleted. Try again to download it afresh.")
 
