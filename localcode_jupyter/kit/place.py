@@ -4,7 +4,8 @@ from pathlib import Path
 
 from IPython.core.getipython import get_ipython
 
-from localcode_jupyter.kernel.location import notebook_path, project_folder
+from localcode_jupyter.kernel.location import notebook_path
+from localcode_jupyter.kernel.magic import magic_for
 from localcode_jupyter.project.locate import Project, locate_project
 from localcode_jupyter.settings import load_settings
 
@@ -16,5 +17,4 @@ def current_notebook() -> Path | None:
 
 def current_project() -> Project:
     shell = get_ipython()
-    folder = project_folder(shell, current_notebook()) if shell else Path.cwd()
-    return locate_project(folder, load_settings())
+    return magic_for(shell).session.project if shell else locate_project(Path.cwd(), load_settings())

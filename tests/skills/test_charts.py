@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import pytest
 from PIL import Image
@@ -32,6 +34,12 @@ def test_each_kind(orders, folder, capsys, arguments, words):
 def test_a_grouped_series_needs_no_columns_named(orders, capsys):
     draw_chart(orders.groupby("type").quantity.max())
     assert "quantity: sale = 20" in capsys.readouterr().out
+
+
+def test_names_on_a_line_keep_the_tables_order(folder):
+    table = pd.DataFrame({"month": ["Jan", "Feb", "Apr"], "n": [1, 2, 3], "shop": ["b", "a", "b"]})
+    draw_chart(table, "line", "month", "n", by="shop", save_as="chart.svg")
+    assert re.findall("<!-- (Jan|Feb|Apr) -->", (folder / "chart.svg").read_text()) == ["Jan", "Feb", "Apr"]
 
 
 def test_gaps_and_prices_in_labels_are_kept(folder, capsys):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, cast
@@ -11,7 +12,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
-from matplotlib.ticker import MaxNLocator
 
 from localcode_jupyter.errors import ToolError
 from localcode_jupyter.kit.results import one_of
@@ -32,6 +32,7 @@ STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # Or two prices in a label would be read as a formula.
 }
 MOST_CATEGORIES = 30
+MOST_TICKS = 12
 MISSING = "(missing)"
 
 
@@ -96,7 +97,7 @@ def bar(axes: Axes, plot: Plot) -> str:
         bars = (axes.barh if sideways else axes.bar)(places, column, height, label=group)
         axes.bar_label(bars, ["" if pd.isna(value) else number_text(value) for value in column], padding=2)
     (axes.yaxis if sideways else axes.xaxis).set_ticks(range(len(values)), labels)
-    (axes.set_xmargin if sideways else axes.set_ymargin)(0.1)
+    (axes.set_xmargin if sideways else axes.set_ymargin)(0.18 if sideways else 0.1)
     _label(axes, plot, f"{name} by {plot.x}", *((name, plot.x) if sideways else (plot.x, name)))
     return _in_words(values, name)
 
@@ -104,15 +105,15 @@ def bar(axes: Axes, plot: Plot) -> str:
 def line(axes: Axes, plot: Plot) -> str:
     values, name = plot.summed()
     values = values[values.index.notna()]
-    if not isinstance(values.index, pd.DatetimeIndex) and not pd.api.types.is_numeric_dtype(values.index):
-        if not isinstance(
-            values.index, pd.CategoricalIndex
-        ):  # Names, such as months, keep the table's order.
+    places = values.index
+    if not isinstance(places, pd.DatetimeIndex) and not pd.api.types.is_numeric_dtype(places):
+        if not isinstance(places, pd.CategoricalIndex):  # Names, such as months, keep the table's order.
             values = values.loc[plot.rows["x"].dropna().unique()]
-        values.index = values.index.astype(str)
-        axes.xaxis.set_major_locator(MaxNLocator(12, integer=True))
-    for group, column in values.items():
-        axes.plot(column.dropna(), label=group, marker="o" if len(values) < 25 else "")
+        places = pd.RangeIndex(len(values))
+        step = math.ceil(len(values) / MOST_TICKS)
+        axes.set_xticks(places[::step], values.index.astype(str)[::step])
+    for group, column in values.set_axis(places).items():
+        axes.plot(column.dropna(), label=group, marker="." if len(values) < 25 or column.hasnans else "")
     _label(axes, plot, f"{name} by {plot.x}", plot.x, name)
     return _in_words(values, name)
 

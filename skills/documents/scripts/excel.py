@@ -21,7 +21,7 @@ from localcode_jupyter.errors import ToolError
 from .blocks import Block, Heading, Paragraph, Picture, Table, as_markdown
 
 MOST_ROWS, LONGEST_TEXT, LARGEST_EXACT = 1_048_575, 32_767, 10**15
-BOLD = Font(bold=True)
+BOLD = Font("Calibri", 11, bold=True)
 
 
 def read(path: Path) -> Iterator[str]:
@@ -51,7 +51,7 @@ def write(blocks: list[Block], output: BinaryIO) -> None:
                 row += 1
             case Picture():
                 picture = Image(io.BytesIO(block.png))
-                picture.width, picture.height = map(round, block.fitted(800, 500))
+                picture.width, picture.height = map(round, block.fitted(560, 400))
                 notes.add_image(picture, f"A{row}")
                 row += picture.height // 20 + 2
     has_notes = any(isinstance(block, Paragraph | Picture) for block in blocks)

@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 
 import pptx
 from pptx.enum.text import PP_ALIGN
+from pptx.oxml.xmlchemy import OxmlElement
 from pptx.presentation import Presentation
 from pptx.slide import Slide
 from pptx.util import Inches, Pt
@@ -89,7 +90,9 @@ def _add_text(slide: Any, blocks: list[Block]) -> None:
         assert isinstance(block, Paragraph)
         paragraph = frame.add_paragraph() if index else frame.paragraphs[0]
         paragraph.level = min(max(block.depth - 1, 0), 4)
-        paragraph.text = f"{block.marker} " if block.marker[:1].isdigit() else ""
+        if block.marker != "•":  # The layout gives every line a bullet, and python-pptx has no switch for it.
+            paragraph.text = f"{block.marker} ".lstrip()
+            paragraph._p.get_or_add_pPr().insert(0, OxmlElement("a:buNone"))
         paragraph.font.size = Pt(20)
         for span in block.spans:
             run = paragraph.add_run()

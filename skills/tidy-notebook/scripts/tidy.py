@@ -4,6 +4,7 @@ import ast
 import builtins
 from itertools import count
 from pathlib import Path
+from subprocess import DEVNULL
 from typing import Any
 
 import nbformat
@@ -111,7 +112,7 @@ def _run(notebook: Any, folder: Path) -> str:
     skipped = any(cell.cell_type == "code" and not _is_plain_code(cell) for cell in notebook.cells)
     note = " Cells that ask the agent were left out of the run." if skipped else ""
     try:
-        background.run(client.async_execute(cleanup_kc=True))
+        background.run(client.async_execute(cleanup_kc=True, stdout=DEVNULL, stderr=DEVNULL))
     except CellExecutionError as error:
         return f"It still fails, at {_title(started[-1])}: {error.ename}: {clip(error.evalue, 300)}.{note}"
     except DeadKernelError:
