@@ -17,7 +17,7 @@ from localcode_jupyter.conversation import (
 )
 from localcode_jupyter.events import Notice, ReplyEvent, TextDelta, ThinkingDelta
 from localcode_jupyter.providers.history import own_state, portable_id, valid_arguments
-from localcode_jupyter.providers.transport import Json
+from localcode_jupyter.providers.transport import Json, encode
 
 CACHED = {"type": "ephemeral"}
 
@@ -43,11 +43,11 @@ def request_body(request: Request, model: str, origin: str) -> tuple[Json, str]:
         ]
     if request.system:  # Its own cache mark lets new threads share it.
         body["system"] = [{"type": "text", "text": request.system, "cache_control": CACHED}]
-    so_far = hashlib.sha256(json.dumps(body).encode())
+    so_far = hashlib.sha256(encode(body))
     turns: list[Json] = []
     for message in request.messages:
         blocks = _blocks(message, origin, so_far.hexdigest())
-        so_far.update(json.dumps(blocks).encode())
+        so_far.update(encode(blocks))
         role = "assistant" if message.role == "assistant" else "user"
         if turns and turns[-1]["role"] == role:
             turns[-1]["content"] += blocks

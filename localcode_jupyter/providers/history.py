@@ -1,12 +1,13 @@
 """Making a history fit for a service, whichever model wrote it."""
 
-import hashlib
-import json
 import re
 from dataclasses import replace
 from typing import Any
 
+from pydantic_core import from_json
+
 from localcode_jupyter.conversation import AssistantMessage, Image, Message, ToolCall, UserMessage
+from localcode_jupyter.text import digest
 
 
 def own_state(message: AssistantMessage, origin: str) -> Any:
@@ -18,16 +19,16 @@ def portable_id(call_id: str) -> str:
     """An id that every service accepts, the same each time."""
     if re.fullmatch(r"[A-Za-z0-9_-]{1,40}", call_id):
         return call_id
-    return f"call_{hashlib.sha256(call_id.encode(errors='replace')).hexdigest()[:16]}"
+    return f"call_{digest(call_id)[:16]}"
 
 
 def valid_arguments(call: ToolCall) -> str:
     """Servers parse old calls, so one with broken JSON would fail every later request."""
     try:
-        json.dumps(call.parsed_arguments, allow_nan=False)
+        parsed = from_json(call.arguments.encode(), allow_inf_nan=False)
     except ValueError:
         return "{}"
-    return call.arguments if call.parsed_arguments else "{}"
+    return call.arguments if isinstance(parsed, dict) else "{}"
 
 
 def data_url(image: Image) -> str:

@@ -13,6 +13,7 @@ from typing import Any
 
 import httpx
 from httpx_sse import EventSource
+from pydantic_core import to_json
 
 from localcode_jupyter.errors import ContextOverflow, ModelError, SettingError
 from localcode_jupyter.masking import mask
@@ -156,9 +157,12 @@ class Service:
         return text.replace(self.key, "[key]") if self.key else text
 
 
-def encode(body: Json) -> bytes:
-    # A lone surrogate, as from an odd file name, would make every later request of the thread fail.
-    return json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+def encode(value: Any) -> bytes:
+    try:
+        return to_json(value)  # Several times faster than `json`, and each step sends the whole thread.
+    except ValueError:
+        # A lone surrogate, as from an odd file name, would make every later request of the thread fail.
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
 
 
 def _next_or_none(arrived: "queue.SimpleQueue[str]") -> str | None:
