@@ -209,6 +209,13 @@ def test_the_project_follows_a_moved_notebook(tab, start, model, project):
     assert {file.name for file in (project / "moved").glob("*.txt")} == {"panel.txt", "cell.txt"}
     assert not (project / ".localc").exists()
 
+    tab.page.evaluate(rename, [f"{project.name}/moved/{name}.ipynb" for name in ("analysis", "renamed")])
+    tab.say("/skills")
+    tab.wait_for_end("built in")
+    tab.restart()
+    expect(tab.log).not_to_contain_text("built in")
+    expect(tab.log).to_contain_text("Iawn.")
+
 
 def test_code_that_ran_while_the_notebook_was_closed_gets_its_cell_later(tab, start, model):
     path = start("import localcode_jupyter.kernel.panel.live_notebook as live\nlive.PATIENCE = 1")

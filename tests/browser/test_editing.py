@@ -57,6 +57,13 @@ def test_a_stale_edit_is_refused_and_undo_stops_at_the_users_change(tab, start, 
     tab.wait_for_end("Stopped at")
     assert tab.sources() == ["b = 22", "a = 'mine'"]
 
+    tab.page.evaluate("() => shown().model.cells.get(0).setMetadata('editable', false)")
+    model.say(notebook("read", "c1"), notebook("delete", "c1"), "It is locked.")
+    tab.say("--auto Delete b")
+    tab.wait_for_end("It is locked.")
+    assert "locked that cell" in model.last("tool")
+    assert len(tab.cells()) == 2
+
 
 def test_restart_and_run_all_rebuilds_the_work_with_no_model_and_no_duplicate(tab, start, model, project):
     start("numbers = [1, 2, 3]", "%%agent --auto\nAdd a cell that squares them", "")

@@ -144,7 +144,7 @@ export class Chat {
       this.show("chat");
       this.send("/new");
     });
-    return h("header", { class: "lc-header" }, this.back, this.title, fresh, ...openers);
+    return h("div", { class: "lc-header" }, this.back, this.title, fresh, ...openers);
   }
 
   #arrange() {

@@ -102,10 +102,12 @@ export function iconButton(name, label, onclick) {
 
 /**
  * @param {string} label
- * @param {() => unknown} onclick
+ * @param {() => unknown} act
  * @param {{ primary?: boolean, icon?: IconName }} [look]
  */
-export function button(label, onclick, look = {}) {
+export function button(label, act, look = {}) {
+  // The second half of a double click may land on the next question's button.
+  const onclick = (/** @type {MouseEvent} */ event) => event.detail < 2 && act();
   const style = look.primary ? "lc-button lc-primary" : "lc-button";
   return h("button", { type: "button", class: style, onclick }, look.icon && icon(look.icon), label);
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -74,10 +75,7 @@ class Chat:
 
     def open(self, tab: str) -> None:
         try:
-            with self._queue_lock:
-                if not self.screen.status["busy"]:
-                    self._turn_to(tab)
-                    self.refresh()
+            self.refresh(first=lambda: self._turn_to(tab))
         finally:
             self.screen.send_latest_page(tab)
         self._notebook.add_owed_cells()
@@ -108,21 +106,31 @@ class Chat:
         return unsent
 
     def typing(self, tab: str) -> None:
-        if not self.screen.status["busy"]:
-            self.session.read_ahead()
+        self.refresh(first=self.session.read_ahead)
 
-    def refresh(self) -> None:
-        """Catch up with the session, whose thread a command, a move or a deletion may have changed."""
-        session = self.session
-        thread, settings = session.thread, session.settings
+    def refresh(self, first: Callable[[], None] = lambda: None) -> None:
+        """Catch up with the session. In mid-turn its thread is the worker's, so `first` is dropped."""
+        with self._queue_lock:
+            if self.screen.status["busy"]:
+                self._show_settings()
+            else:
+                first()
+                self._show_session()
+
+    def _show_settings(self) -> None:
+        settings = self.session.settings
+        self.screen.set(mode=settings.permission_mode, model=Path(settings.model).name or settings.provider)
+
+    def _show_session(self) -> None:
+        """A command, a move or a deletion may have changed which thread is open."""
+        self._show_settings()
+        session, thread = self.session, self.session.thread
         status = {
             "thread": thread.id,
             "title": thread.title,
             "resumable": bool(thread.turns) and thread.turns[-1].status != "done",
             "undoable": bool(session.undoable) and session.last_turn in thread.turns[-1:],
             "fullness": session.fullness() or 0,
-            "mode": settings.permission_mode,
-            "model": settings.model.rpartition("/")[2] or settings.provider,
         }
         if thread.id == self.screen.status["thread"]:
             self.screen.set(**status)
@@ -142,7 +150,7 @@ class Chat:
     def _take(self, waiting: _Waiting) -> None:
         images = tuple(Image(**image) for image in waiting.images)
         self._turn_to(waiting.tab)
-        self.refresh()
+        self._show_session()
         self.screen.add(Item("user", re.sub(r"^/fix \S{32,}$", "/fix", waiting.text.strip()), images))
         ask = replace(parse_ask(waiting.text), images=images)
         # A thread that is not stored yet may get another id on its way there, and is still the one on screen.
@@ -155,7 +163,7 @@ class Chat:
             self._renderer.end()
             if stays:
                 self.screen.set(thread=self.session.thread.id)
-            self.refresh()
+            self._show_session()
 
     def _next(self) -> _Waiting | None:
         with self._queue_lock:

@@ -77,9 +77,8 @@ class _ThreadsView:
         return as_markdown(self._session.store.load(id))
 
     def _catch_up(self, thread_id: str) -> None:
-        if thread_id == self._session.thread.id and not self._chat.screen.status["busy"]:
-            self._session.reload()
-            self._chat.refresh()
+        if thread_id == self._chat.screen.status["thread"]:
+            self._chat.refresh(first=self._session.reload)
 
 
 def _completions(front: FrontEnd, session: Session, sign: str) -> list[Message]:
