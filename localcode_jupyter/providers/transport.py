@@ -4,7 +4,6 @@ import ipaddress
 import json
 import queue
 import ssl
-import textwrap
 from collections.abc import AsyncIterator, Callable, Generator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -19,6 +18,7 @@ from localcode_jupyter.errors import ContextOverflow, ModelError, SettingError
 from localcode_jupyter.masking import mask
 from localcode_jupyter.providers import background
 from localcode_jupyter.providers.faults import BrokenStream, Fault, Refused, Unreachable
+from localcode_jupyter.text import clip
 
 Json = dict[str, Any]
 
@@ -102,7 +102,7 @@ class Service:
             raise self._not_an_api() from error
 
     def error(self, fault: Fault) -> ModelError:
-        words = textwrap.shorten(self._without_key(fault.message), 600).rstrip(".") or "no reason given"
+        words = self._quoted(fault.message) or "no reason given"
         if fault.is_overflow:
             return ContextOverflow(f"The conversation is too long for {self.name}: {words}. Use /compact.")
         cure = self.key_advice if fault.status == 401 else fault.cure
@@ -139,7 +139,7 @@ class Service:
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             cure = "Start the server, or check /config base_url" if self.is_local else "Check the network"
             raise Unreachable(f"Could not reach {self.name}: {self._cause(error)}. {cure}.") from None
-        except httpx.HTTPError as error:
+        except (httpx.HTTPError, ssl.SSLError) as error:
             message = f"The connection to {self.name} broke: {self._cause(error)}. Try again."
             raise BrokenStream(message) from None
 
@@ -151,10 +151,11 @@ class Service:
         return ModelError(f"The answer of {self.name} could not be read. Check its address, and try again.")
 
     def _cause(self, error: Exception) -> str:
-        return self._without_key(str(error)).rstrip(".") or type(error).__name__
+        return self._quoted(str(error)) or type(error).__name__
 
-    def _without_key(self, text: str) -> str:
-        return text.replace(self.key, "[key]") if self.key else text
+    def _quoted(self, text: str) -> str:
+        """Outside words, fit for a message. Services repeat the key that they were sent."""
+        return clip(" ".join(mask(text, [self.key]).split()), 600).rstrip(".")
 
 
 def encode(value: Any) -> bytes:

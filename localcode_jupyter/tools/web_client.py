@@ -35,7 +35,7 @@ async def download(url: httpx.URL, method: str = "GET", **options: Any) -> Page:
         return await asyncio.wait_for(_exchange(url, method, options), SECONDS)
     except asyncio.TimeoutError:
         raise ToolError(f"{url.host} did not finish its answer within {SECONDS} seconds.") from None
-    except (httpx.HTTPError, httpx.InvalidURL, LocalCodeError, UnicodeError) as error:
+    except (httpx.HTTPError, httpx.InvalidURL, LocalCodeError, OSError, UnicodeError) as error:
         raise ToolError(f"Could not reach {url.host}: {str(error) or type(error).__name__}") from None
 
 

@@ -3,11 +3,12 @@
 import io
 import re
 import time
+import warnings
 from contextlib import suppress
 from urllib.parse import urljoin
 
 import httpx
-from bs4 import BeautifulSoup, Tag
+from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 from markdownify import MarkdownConverter
 
 from localcode_jupyter.errors import ToolError
@@ -20,6 +21,7 @@ MOST_TEXT_BYTES = 2_000_000
 _NOT_CONTENT = (
     "script, style, noscript, template, svg, iframe, nav, button, select, dialog, [role=navigation]"
 )
+_LONG_LIST = 200
 _PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
@@ -57,6 +59,8 @@ def _pdf_text(page: Page) -> str:
 def _text(page: Page) -> str:
     content = page.content[:MOST_TEXT_BYTES]
     if "html" in page.media_type or re.match(rb"(?i)\s*<!doctype html", content):
+        # Its advice on odd markup is for programmers, and would land in the user's cell.
+        warnings.filterwarnings("ignore", category=UnusualUsageWarning, module=__name__)
         text = _markdown(BeautifulSoup(content, "lxml", from_encoding=page.charset), str(page.url))
     else:
         headers = {"content-type": f"text/plain; charset={page.charset or 'utf-8'}"}
@@ -78,6 +82,7 @@ def _markdown(document: BeautifulSoup, address: str) -> str:
         return ""
     base = document.select_one("base[href]")
     _simplify_links(body, address, str(base["href"]) if base else "")
+    _number_long_lists(body)
     converter = MarkdownConverter(
         heading_style="ATX",
         bullets="-",
@@ -92,9 +97,19 @@ def _markdown(document: BeautifulSoup, address: str) -> str:
     return f"{title}\n\n{text}" if title and text and title not in text.partition("\n")[0] else text
 
 
+def _number_long_lists(body: Tag) -> None:
+    # markdownify counts the items before each item, which takes quadratic time.
+    for ordered in body.find_all("ol"):
+        items = ordered.find_all("li", recursive=False)
+        if len(items) > _LONG_LIST:
+            ordered.name, start = "ul", str(ordered.get("start", ""))
+            for number, item in enumerate(items, int(start) if start.isdecimal() else 1):
+                item.insert(0, f"{number}. ")
+
+
 def _simplify_links(body: Tag, address: str, base: str) -> None:
     for image in body.find_all("img"):
-        image.replace_with(f"[Image: {image['alt']}]" if image.get("alt") else "")
+        image.name, image.string = "span", f"[Image: {image['alt']}]" if image.get("alt") else ""
     for link in body.find_all("a", href=True):
         target = str(link["href"]).strip()
         link.attrs = {}

@@ -52,7 +52,7 @@ def test_stop_in_a_call_and_in_a_reply_then_a_new_message(stand_in, session, she
 
 
 def test_one_thread_goes_through_every_provider_and_a_restart(start, folder):
-    for number, name in enumerate([*STAND_INS, *STAND_INS]):
+    for number, name in enumerate([*STAND_INS, "anthropic"]):
         stand_in = start(name)
         stand_in.will(python(f"print({number} * 1111)", "pass"), Say(f"Answer {number}.", "Done."))
         ask = Ask(f"Question {number}", auto=True, images=(picture(),))

@@ -74,6 +74,15 @@ def test_text_survives_the_ways_that_it_is_served(fetch, reply):
     assert fetch(reply).text == "收入"
 
 
+def test_a_long_list_keeps_its_numbers(fetch):
+    assert fetch(page('<ol start="5">' + "<li>item</li>" * 300)).text.endswith("304. item")
+
+
+def test_odd_markup_raises_no_warning(fetch, recwarn):
+    assert fetch(page('<?xml version="1.0"?><rss><item>News</item></rss>')).text == "News"
+    assert not recwarn
+
+
 def test_a_pdf_is_read_whatever_it_is_called(fetch):
     figure = Figure()
     figure.text(0.1, 0.5, "Revenue rose")
