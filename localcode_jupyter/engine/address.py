@@ -54,7 +54,9 @@ class HostFolder:
         shared = HAS_UNIX_SOCKETS and os.access("/tmp", os.W_OK)
         user = os.getuid() if hasattr(os, "getuid") else getpass.getuser()
         key = hashlib.sha256(f"{home_folder()} {__version__}".encode(errors="replace")).hexdigest()[:12]
-        return cls(Path("/tmp" if shared else tempfile.gettempdir(), f"localcode-{user}-{key}"))
+        path = Path("/tmp" if shared else tempfile.gettempdir(), f"localcode-{user}-{key}")
+        taken = shared and os.path.lexists(path) and path.lstat().st_uid != user
+        return cls(home_folder() / f"host-{socket.gethostname()[:16]}-{key}" if taken else path)
 
     @property
     def lock(self) -> Path:
@@ -65,7 +67,7 @@ class HostFolder:
         return self.path / "host.log"
 
     def create(self) -> None:
-        self.path.mkdir(mode=0o700, exist_ok=True)
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not self._is_private():
             raise ModelError(
                 f"{self.path} is not a folder that only you can open. Remove it, then try again."

@@ -114,10 +114,10 @@ class ContextCache:
             data = b"".join(part for (part,) in parts)
             query = "SELECT tokens, checksum FROM entries WHERE id = ?"
             for tokens, checksum in database.execute(query, (entry,)).fetchall():
-                if checksum == _checksum(tokens, data):
-                    database.execute("UPDATE entries SET used = ? WHERE id = ?", (time.time(), entry))
-                    return data
-            database.execute("DELETE FROM entries WHERE id = ?", (entry,))
+                if checksum != _checksum(tokens, data):
+                    raise sqlite3.DatabaseError("The file is damaged.")
+                database.execute("UPDATE entries SET used = ? WHERE id = ?", (time.time(), entry))
+                return data
         return None
 
     def write(self, kind: Kind, prefix: Prefix, start: int, data: Blob, *, spare_after: float) -> bool:
@@ -157,7 +157,7 @@ class ContextCache:
 
     @contextmanager
     def _database(self, *, create: bool = False) -> Iterator[sqlite3.Connection]:
-        """A block that fails is left quietly. Each opens the file anew, since it may have been deleted."""
+        """A block that fails is left quietly, and a damaged file deleted. Each opens the file anew."""
         try:
             with closing(self._connect(create)) as database, database:
                 yield database

@@ -38,8 +38,7 @@ class Context:
         if len(self.memory.tokens) - shared_length(self.memory.tokens, tokens) >= WORTH_SAVING:
             self._put_away()
         self.cache = cache
-        # A damaged entry is dropped when it is met, so a second try gets as far as the damage.
-        if not self._restore(tokens, cache) and not self._restore(tokens, cache):
+        if not self._restore(tokens, cache):
             self.memory.clear()
 
     def vacate(self) -> None:
@@ -112,12 +111,10 @@ class Context:
         if shared == len(memory.tokens) >= place:
             return True
         if not self._assemble(tokens[:place], slices, cache):
-            memory.clear()
             return False
         if place:
             data = held[place].data if place in held else cache.read(saved[place])
             if data is None or not memory.import_checkpoint(data):
-                memory.clear()
                 return False
             self.checkpoint()
         return True

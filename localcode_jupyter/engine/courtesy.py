@@ -1,6 +1,6 @@
 """Leaving the processor to the user's own work.
 
-A low priority would not do: Linux shares time between sessions first, and a process cannot win its priority back.
+A low priority would not do: Linux shares out time between sessions first, and the host has its own.
 """
 
 import time

@@ -7,9 +7,9 @@ batch size changes rounding, and the same request should give the same answer.
 from collections.abc import Iterable
 
 LONGEST_DRAFT = 31
-_DRAFT_FOR_MATCH = ((32, 31), (16, 15), (8, 7), (3, 3))
-"""The longer the repetition so far, the longer it is likely to go on. With the token before it, each
-draft fills whole groups of four rows, which is how llama.cpp multiplies."""
+_DRAFT_FOR_MATCH = ((24, 31), (8, 15))
+"""The longer a repetition has lasted, the longer it is likely to go on. With the token before it, a draft
+fills whole tiles of 16 rows: on a processor, smaller batches cost nearly as much as single tokens."""
 
 
 class Drafter:

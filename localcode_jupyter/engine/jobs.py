@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from enum import IntEnum
 
 from localcode_jupyter.engine.cache import ContextCache
@@ -27,6 +27,8 @@ class Priority(IntEnum):
 
 
 class Job:
+    """With nothing added, it only loads the model and describes it."""
+
     priority = Priority.REQUEST
 
     def __init__(self, file: ModelFile, thread: str = "") -> None:
@@ -37,6 +39,8 @@ class Job:
         self.cancelled = False
         self.outranked = False
         """More urgent work is waiting, so even a batch that is under way should be dropped."""
+        self.continued = False
+        """The request that it was reading ahead for has come, and needs the batch that is under way."""
         self.displaced = True
         """The context may hold another job's tokens."""
         self.overhead = 0.0
@@ -50,6 +54,9 @@ class Job:
     def steps(self, model: LoadedModel) -> Steps:
         self.send(model.description)
         yield from ()
+
+    def _interrupted(self) -> bool:
+        return self.cancelled or self.outranked
 
 
 class ReadingJob(Job):
@@ -85,9 +92,6 @@ class ReadingJob(Job):
         if place in (self._landmarks.before_message, self._landmarks.after_message):
             model.context.checkpoint(lasting=place == self._landmarks.before_message)
 
-    def _interrupted(self) -> bool:
-        return self.cancelled or self.outranked
-
 
 class ReadAhead(ReadingJob):
     """Reads the known start of the next prompt, with processor time that nobody else wants."""
@@ -115,7 +119,7 @@ class ReadAhead(ReadingJob):
     def _give_way(self) -> bool:
         """llama.cpp asks this between any two operations, so waiting here pauses it and loses nothing."""
         self._courtesy.pause_while_busy(self._interrupted)
-        return self._interrupted()
+        return self._interrupted() and not self.continued
 
 
 class TimeModel(Job):
@@ -129,31 +133,23 @@ class TimeModel(Job):
         return True  # It saves nothing, so it would have to start again: others wait for it.
 
     def steps(self, model: LoadedModel) -> Steps:
-        memory, spent, length = model.memory, 0.0, 256
-        tokens = random.Random(0).choices(range(model.prompter.vocabulary.size), k=memory.window)
-        while length <= memory.window:
-            work = Work()
-            for batch in self._batches(model, tokens[:length]):
-                self.send(Progress(f"Timing the model at {length:,} tokens", len(memory.tokens) / length))
-                began = time.perf_counter()
-                if memory.read(batch, 1, (lambda: self.cancelled) if len(batch) > 1 else None):
-                    memory.logits(-1)  # A GPU is only waited for here.
-                work.add(len(batch), time.perf_counter() - began, reading=len(batch) > 1)
-                yield
+        model.context.vacate()
+        spent, length = 0.0, 256
+        while length <= model.memory.window and 2 * spent < self.PATIENCE:
+            work = yield from self._fill(model, length)
             rates = work.read_tokens / work.read_seconds, work.written_tokens / work.written_seconds
             self.send(SpeedPoint(length, *rates))
-            spent += work.read_seconds + work.written_seconds
-            if spent * 2.2 > self.PATIENCE:
-                return
-            length *= 2
+            spent, length = spent + work.read_seconds + work.written_seconds, 2 * length
 
-    def _batches(self, model: LoadedModel, tokens: list[int]) -> Iterator[list[int]]:
-        memory = model.memory
-        while True:
-            if self.displaced:
-                model.context.vacate()
-                self.displaced = False
-            start = len(memory.tokens)
-            if start == len(tokens):
-                return
-            yield tokens[start : max(min(start + memory.batch_size, len(tokens) - self.WRITTEN), start + 1)]
+    def _fill(self, model: LoadedModel, length: int) -> Generator[None, None, Work]:
+        """The last few tokens go in one at a time, as in a reply."""
+        memory, work = model.memory, Work()
+        while (missing := length - len(memory.tokens)) > 0:
+            self.send(Progress(f"Timing the model at {length:,} tokens", len(memory.tokens) / length))
+            size = min(max(missing - self.WRITTEN, 1), memory.batch_size)
+            batch, began = random.choices(range(model.prompter.vocabulary.size), k=size), time.perf_counter()
+            if memory.read(batch, 1, self._interrupted if size > 1 else None):
+                memory.logits(-1)  # A GPU is only waited for here.
+            work.add(size, time.perf_counter() - began, reading=size > 1)
+            yield
+        return work

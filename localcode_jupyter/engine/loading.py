@@ -17,6 +17,7 @@ from localcode_jupyter.errors import ModelError
 
 WINDOWS = (131_072, 65_536, 32_768, 16_384, 8_192)
 """Few and far apart: a window that followed free memory closely would keep changing what prompts hold."""
+LONGEST_WITHOUT_GPU = 65_536
 CONTEXT_SHARE = 0.4
 """Of the memory that the weights leave. The rest is for the user's data."""
 LONGEST_REPLY_ROOM = 16_384
@@ -74,7 +75,8 @@ def _memory_for(weights: Weights, asked: int | None, spare: int) -> Memory:
     budget -= 2 * (rollback + 1) * state_size
     if asked and asked * token_size > max(spare, available_memory()) and not weights.on_gpu:
         raise NoRoom(asked)
-    fitting = [window for window in WINDOWS if window * token_size <= budget] or [WINDOWS[-1]]
+    longest = min(budget / token_size, WINDOWS[0] if weights.on_gpu else LONGEST_WITHOUT_GPU)
+    fitting = [window for window in WINDOWS if window <= longest] or [WINDOWS[-1]]
     *longer, shortest = dict.fromkeys(
         min(each, weights.trained_window) for each in ([asked] if asked else fitting)
     )

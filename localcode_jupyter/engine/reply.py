@@ -50,7 +50,7 @@ class Reply(ReadingJob):
     def steps(self, model: LoadedModel) -> Steps:
         prompt = self._begin(model)
         self._take_context(model, self._tokens[:-1])
-        cached = min(len(model.memory.tokens), len(prompt.tokens))
+        self._cached = min(len(model.memory.tokens), len(prompt.tokens))
         try:
             while not self._ended and len(self._writer.tokens) < self._limit:
                 self._take_context(model, self._tokens[:-1])
@@ -58,7 +58,7 @@ class Reply(ReadingJob):
                 self._save_now_and_then(model, prompt)
                 if not self._ended:
                     yield
-            self._finish(model, prompt, cached)
+            self._finish(model, prompt)
         finally:
             self._save_reply(model, prompt)
             record_work(self.file.path, self.work)
@@ -104,12 +104,11 @@ class Reply(ReadingJob):
         if unread == 1:
             self._write_with_draft(model, batch[0])
             self.work.add(len(self._writer.tokens) - written, time.perf_counter() - began, reading=False)
-            if self._writer.calling:
-                self.send(Progress("Writing a tool call"))
         elif len(batch) <= SHORT_BATCH:
             self._read(model, batch, unread)
         else:
-            self.send(Progress("Reading the prompt", len(memory.tokens) / len(self._tokens)))
+            fraction = 1 - unread / max(len(self._tokens) - self._cached, unread)
+            self.send(Progress("Reading the prompt", fraction))
             if self._read(model, batch, unread):
                 self.work.add(len(batch), time.perf_counter() - began, reading=True)
         self._note_place(model)
@@ -128,7 +127,9 @@ class Reply(ReadingJob):
         start = len(memory.tokens)
         memory.read([last, *draft], len(draft) + 1)
         right = 0
-        while self._write(model, right) == draft[right : right + 1] != []:
+        for guess in [*draft, None]:
+            if self._write(model, right) != [guess]:
+                break
             right += 1
         if not memory.rewind(start + right + 1):
             self.displaced = True
@@ -144,19 +145,22 @@ class Reply(ReadingJob):
         return [token, *forced]
 
     def _add(self, tokens: list[int]) -> None:
+        was_calling = self._writer.calling
         self._tokens += tokens
         self._drafter.extend(tokens)
         self._show([delta for token in tokens for delta in self._writer.add(token)])
+        if self._writer.calling and not was_calling:
+            self.send(Progress("Writing a tool call"))
 
     def _show(self, deltas: list[Delta]) -> None:
         for delta in deltas:
             self.send(delta)
 
-    def _finish(self, model: LoadedModel, prompt: Prompt, cached: int) -> None:
+    def _finish(self, model: LoadedModel, prompt: Prompt) -> None:
         writer = self._writer
         self._show(writer.flush())
         message = replace(writer.message(), truncated=not self._ended)
-        usage = Usage(len(prompt.tokens), cached, len(writer.tokens))
+        usage = Usage(len(prompt.tokens), self._cached, len(writer.tokens))
         self.send(
             Finished(message, usage, writer.thinking_tokens, model.prompter.note(prompt, writer.tokens))
         )
@@ -174,6 +178,6 @@ class Reply(ReadingJob):
 
     def _save_reply(self, model: LoadedModel, prompt: Prompt) -> None:
         self._reply_saved = time.monotonic()
-        if self.priority == Priority.REQUEST and self._writer.tokens:
+        if self.priority == Priority.REQUEST:
             prefix, tokens = model.context.prefix(prompt.tokens), pack(self._writer.tokens)
             self.cache.write("reply", prefix, len(prompt.tokens), tokens, spare_after=time.time())

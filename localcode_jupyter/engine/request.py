@@ -85,7 +85,7 @@ class HostRequest(BaseModel):
     max_output_tokens: int | None = Field(default=None, gt=0)
     temperature: float | None = Field(default=None, ge=0, le=2)
     top_p: float | None = Field(default=None, gt=0, le=1)
-    seed: int | None = None
+    seed: int | None = Field(default=None, ge=0)
     stream: bool | None = None
     text: _TextOptions | None = None
 

@@ -21,14 +21,15 @@ class Sampling:
 GREEDY = Sampling(temperature=0)
 
 
-def choose(logits: Logits, sampling: Sampling, chance: float) -> int:
-    """`chance` is uniform in [0, 1)."""
+def choose(logits: Logits, sampling: Sampling, chance: np.random.Generator) -> int:
     if sampling.temperature == 0:
         return int(logits.argmax())
     likely = np.flatnonzero(logits >= logits.max() - NEGLIGIBLE * sampling.temperature)
     if sampling.top_k and len(likely) > sampling.top_k:
         likely = likely[np.argpartition(-logits[likely], sampling.top_k)[: sampling.top_k]]
-    likely = likely[np.argsort(-logits[likely], kind="stable")]
-    totals = np.cumsum(np.exp((logits[likely] - logits[likely[0]]) / sampling.temperature, dtype=np.float64))
-    kept = totals[: np.searchsorted(totals, sampling.top_p * totals[-1]) + 1]
-    return int(likely[np.searchsorted(kept, chance * kept[-1])])
+    likely = likely[np.argsort(-logits[likely])]
+    weights = np.exp((logits[likely] - logits[likely[0]]) / sampling.temperature, dtype=np.float64)
+    kept = np.searchsorted(weights.cumsum(), sampling.top_p * weights.sum()) + 1
+    # A race in which each token has its own luck: unlike one draw for all, rounding only decides near-ties.
+    luck = chance.random(len(logits), np.float32)[likely[:kept]]
+    return int(likely[np.argmin(-np.log1p(-luck) / weights[:kept])])

@@ -50,9 +50,9 @@ class Scheduler:
     def submit(self, job: Job) -> None:
         with self._changed:
             for other in self.jobs:
-                other.outranked = other.outranked or job.priority < other.priority
                 if other.priority == Priority.READ_AHEAD and _supersedes(job, other):
-                    other.cancelled = True
+                    other.continued, other.cancelled = job.file == other.file, True
+                other.outranked = other.outranked or job.priority < other.priority
             if any(other.priority <= job.priority and not other.cancelled for other in self.jobs):
                 job.send(Progress("Waiting for the model, which is busy with another request"))
             self._entries.append(_Entry(job))

@@ -85,6 +85,7 @@ class _Models(_PublicHandler):
 
 class _Responses(_PublicHandler):
     _relay: "asyncio.Task[None] | None" = None
+    _began = False
 
     async def post(self) -> None:
         options = self._options().model_dump(mode="json")
@@ -114,10 +115,11 @@ class _Responses(_PublicHandler):
             self.set_status(response.status_code)
             self.set_header("Content-Type", response.headers["Content-Type"])
             async for chunk in response.aiter_bytes():
+                self._began = True
                 self.write(chunk)
                 await self.flush()
 
     def _report(self, message: str) -> None:
-        if not self._headers_written:
+        if not self._began:
             raise self.refusal(503, message)
         self.write(f"event: error\ndata: {json.dumps({'type': 'error', 'error': {'message': message}})}\n\n")

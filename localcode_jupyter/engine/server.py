@@ -14,7 +14,7 @@ from localcode_jupyter.conversation import Model
 from localcode_jupyter.engine.cache import ContextCache
 from localcode_jupyter.engine.jobs import Job, ReadAhead, TimeModel
 from localcode_jupyter.engine.loading import ModelFile
-from localcode_jupyter.engine.reply import Reply
+from localcode_jupyter.engine.reply import Finished, Reply
 from localcode_jupyter.engine.request import HostRequest
 from localcode_jupyter.engine.response import Json, ResponseEncoder, error_of
 from localcode_jupyter.engine.scheduler import Scheduler
@@ -114,6 +114,8 @@ class _Responses(_Handler):
                 self._stream(encoded)
             elif request.stream and request.localcode.ticket:
                 self._stream_own(event)
+            if isinstance(event, Finished):
+                break  # The job still has its bookkeeping to do.
         if not request.stream:
             self._answer_whole(encoder.response)
 

@@ -1,8 +1,9 @@
 """Choosing a reply's tokens: how each part is sampled, when thinking ends, and what a call may hold."""
 
 import codecs
-import random
 from dataclasses import dataclass
+
+import numpy as np
 
 from localcode_jupyter.conversation import AssistantMessage
 from localcode_jupyter.engine.chat.prompt import Prompt, Prompter
@@ -41,10 +42,10 @@ class Writer:
     def choose(self, logits: Logits) -> int:
         sampling = self._dialect.sampled if self._reader.part == "thinking" else self._style.answer
         # Each place has its own chances, so that drafting, pausing and resuming change nothing.
-        chances = random.Random(f"{self._style.seed} {len(self.tokens)}")
-        token = choose(logits, sampling, chances.random())
+        chance = np.random.default_rng([self._style.seed, len(self.tokens)])
+        token = choose(logits, sampling, chance)
         if self._grammar and not self._grammar.allows(token):
-            return choose(self._grammar.restrict(logits), sampling, chances.random())
+            return choose(self._grammar.restrict(logits), sampling, chance)
         return token
 
     def forced(self, *, answer_now: bool) -> list[int]:

@@ -16,7 +16,7 @@ from localcode_jupyter.engine.models.fetch import fetch_model, installed_model
 from localcode_jupyter.engine.options import HostOptions
 from localcode_jupyter.engine.speed import SpeedPoint
 from localcode_jupyter.errors import ModelError
-from localcode_jupyter.events import Notice, Progress, ReplyEvent, User
+from localcode_jupyter.events import Notice, Progress, ReplyEvent, ThinkingDelta, User
 from localcode_jupyter.providers import background
 from localcode_jupyter.providers.faults import BrokenStream, Refused, Unreachable
 from localcode_jupyter.providers.history import own_state, without_images
@@ -52,10 +52,10 @@ class OnDevice:
         ticket, hurried = uuid.uuid4().hex, False
         body = _body(self._settings, weights, request, ticket)
         with _host_errors(), closing(stream_reply(service, "responses", body, _Decoder)) as events:
-            for count, event in enumerate(events):
-                # The first event may be a mere sign of life, from before the host knew the ticket.
-                if count and request.answer_now.is_set() and not hurried:
-                    hurried = bool(background.submit(service.request("answer-now", {"ticket": ticket})))
+            for event in events:
+                if request.answer_now.is_set() and isinstance(event, ThinkingDelta) and not hurried:
+                    background.submit(service.request("answer-now", {"ticket": ticket}))
+                    hurried = True
                 yield event
 
     def read_ahead(self, request: Request) -> None:

@@ -48,9 +48,10 @@ class _Calls:
     def grammar(self, tools: Sequence[ToolSpec]) -> str:
         neck = gbnf.either(map(gbnf.loose, self.necks))
         named = (f"{gbnf.exact(tool.name)} {neck} {self._arguments_rule(tool)}" for tool in tools)
-        more = '("\\n"? call)*' if self.parallel else ""
+        more = "(call blank)*" if self.parallel else ""
         rules = [
-            f"root ::= {gbnf.loose(self.opening)} call {more} {gbnf.loose(self.closing)}",
+            f"root ::= {gbnf.loose(self.opening)} call blank {more} {gbnf.loose(self.closing)}",
+            r'blank ::= "\n"{0,2}',
             f"call ::= {gbnf.loose(self.head)} {gbnf.either(named)} {gbnf.loose(self.tail)}",
         ]
         return "\n".join([*rules, *self._value_rules(), ""])
