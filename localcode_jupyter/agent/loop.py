@@ -4,15 +4,17 @@ from dataclasses import replace
 
 from localcode_jupyter.agent.calls import carry_out
 from localcode_jupyter.agent.compaction import compact, fullness
+from localcode_jupyter.agent.grounding import honest_answer, objection_to
 from localcode_jupyter.agent.prompt import build_request
 from localcode_jupyter.agent.scope import Scope
-from localcode_jupyter.conversation import AssistantMessage, ToolCall, ToolResult
+from localcode_jupyter.conversation import AssistantMessage, Request, ToolCall, ToolResult, UserMessage
 from localcode_jupyter.errors import ContextOverflow, TurnFailed
-from localcode_jupyter.events import Notice, Replied
+from localcode_jupyter.events import Notice, Replied, Retracted
 
 MOST_STEPS = 64
 COMPACT_AT = 0.9
 _MOST_REPEATS = 3
+_MOST_TRIES = 3
 _REPEATED = (
     "Not run again: you just made this same call, and its result is above. Answer, or do something else."
 )
@@ -37,18 +39,26 @@ def run_loop(scope: Scope, *, resume: bool = False) -> None:
 
 
 def _ask_model(scope: Scope, *, resume: bool) -> AssistantMessage:
-    def ask() -> AssistantMessage:
-        scope.answer_now.clear()
-        return scope.connection.reply(replace(build_request(scope), resume=resume), scope.user)
-
     if fullness(scope) >= COMPACT_AT:
         compact(scope)
     try:
-        return ask()
+        return _checked_reply(replace(build_request(scope), resume=resume), scope)
     except ContextOverflow:
         if not compact(scope, thoroughly=True):
             raise
-        return ask()
+        return _checked_reply(build_request(scope), scope)
+
+
+def _checked_reply(request: Request, scope: Scope) -> AssistantMessage:
+    """A rejected reply stays out of the history, where a small model would copy it."""
+    for _ in range(_MOST_TRIES):
+        scope.answer_now.clear()
+        reply = scope.connection.reply(request, scope.user)
+        if scope.connection.model.calls_tools or not (objection := objection_to(reply, scope)):
+            return reply
+        scope.user.show(Retracted())
+        request = replace(request, messages=[*request.messages, reply, UserMessage(objection)], resume=False)
+    return honest_answer(scope)
 
 
 def _result_of(call: ToolCall, scope: Scope) -> ToolResult:

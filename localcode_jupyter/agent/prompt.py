@@ -7,6 +7,7 @@ from pathlib import Path
 
 from localcode_jupyter.agent.allocator import Fit, allocate
 from localcode_jupyter.agent.ask import Ask
+from localcode_jupyter.agent.coaching import matching_skills
 from localcode_jupyter.agent.knowledge import shortened
 from localcode_jupyter.agent.observation import Observation, in_reading_order
 from localcode_jupyter.agent.scope import Scope
@@ -25,10 +26,11 @@ _TRIMMED_RESULT = 240
 _PLAN_NOTE = "For this message you may only read. Say what you would do."
 
 
-def named_skills(ask: Ask, scope: Scope) -> str:
-    return "\n\n".join(
-        skill_message(skill, Path.cwd()) for skill in scope.knowledge.skills.named_in(ask.text)
-    )
+def skills_for(ask: Ask, scope: Scope, *, guess: bool) -> str:
+    """Those that the message names; failing that, with `guess`, those that it seems to mean."""
+    skills = scope.knowledge.skills
+    chosen = skills.named_in(ask.text) or (matching_skills(ask.text, skills) if guess else [])
+    return "\n\n".join(skill_message(skill, Path.cwd()) for skill in chosen)
 
 
 def compose(
@@ -40,7 +42,8 @@ def compose(
             f"This message is about {size:,} tokens, too many for a model with room for {input_room:,}. "
             "Put the long part in a variable or a file, and name that."
         )
-    skills = named_skills(ask, scope)
+    # A small model does not think of reading a skill by itself.
+    skills = skills_for(ask, scope, guess=scope.connection.used and not scope.connection.model.calls_tools)
     parts: dict[str, Fit] = {"named skills": partial(shortened, skills), **observation.parts(known)}
     texts = allocate(parts, input_room, spent=size)
     if texts["named skills"] != skills:

@@ -7,7 +7,7 @@ from localcode_jupyter.agent.ask import Ask
 from localcode_jupyter.agent.calls import results_for_open_calls
 from localcode_jupyter.agent.loop import run_loop
 from localcode_jupyter.agent.observation import Observation, known_after
-from localcode_jupyter.agent.prompt import build_request, compose, named_skills
+from localcode_jupyter.agent.prompt import build_request, compose, skills_for
 from localcode_jupyter.agent.replay import backdrop, can_replay, replay
 from localcode_jupyter.agent.review import review_if_due
 from localcode_jupyter.agent.scope import Scope
@@ -18,7 +18,7 @@ from localcode_jupyter.text import digest
 def run_turn(ask: Ask, scope: Scope, recorded: Turn | None, *, reopened: bool) -> None:
     """`recorded` is what this cell did last time. A `reopened` thread gets a full summary of the kernel."""
     observation = Observation(scope.namespace, scope.notebook, scope.project.folder, ask.text)
-    now = Circumstances(0, skills=digest(named_skills(ask, scope)), backdrop=backdrop(scope))
+    now = Circumstances(0, skills=digest(skills_for(ask, scope, guess=True)), backdrop=backdrop(scope))
     now.observed = observation.digests
     replayable = (
         recorded if recorded and not ask.again and can_replay(recorded, scope.mask(ask.text), now) else None

@@ -8,6 +8,7 @@ from IPython.core.interactiveshell import InteractiveShell
 
 from localcode_jupyter.events import Output
 from localcode_jupyter.kernel.executor import execute
+from localcode_jupyter.kernel.hints import hint_for
 from localcode_jupyter.kernel.names import names_used
 from localcode_jupyter.kernel.recent_error import recent_error
 from localcode_jupyter.kernel.summaries import headline, summarize, table_shape
@@ -43,7 +44,9 @@ class LiveNamespace:
         lines = [self._change(name, before.get(name), after.get(name)) for name in changed[:_MOST_CHANGES]]
         if len(changed) > _MOST_CHANGES:
             lines.append(f"{len(changed) - _MOST_CHANGES} more variables changed")
-        return replace(execution, changes=tuple(lines))
+        errors = [output for output in execution.outputs if output["output_type"] == "error"]
+        hint = self._hint(code, errors[-1]["traceback"][-1]) if errors else ""
+        return replace(execution, changes=tuple(lines), hint=hint)
 
     def names(self) -> list[str]:
         """Tables, then the rest; the newest of each first."""
@@ -68,7 +71,11 @@ class LiveNamespace:
         if not recent_error.error:
             return ""
         source = clip_middle(recent_error.source, _LONGEST_FAILED_CELL)
-        return f"{code_block(source, 'python')}\n{recent_error.error}"
+        hint = self._hint(recent_error.source, recent_error.error)
+        return f"{code_block(source, 'python')}\n{recent_error.error}\n{hint}".rstrip()
+
+    def _hint(self, code: str, error: str) -> str:
+        return hint_for(error, self._variables(sorted(self.names_in(code).inputs)), self.names())
 
     def _variables(self, names: Iterable[str] | None = None) -> dict[str, object]:
         space, hidden = self._shell.user_ns.copy(), self._shell.user_ns_hidden

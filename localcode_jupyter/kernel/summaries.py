@@ -18,6 +18,7 @@ _BRACKETS: dict[type, str] = {list: "[]", tuple: "()", set: "{}", frozenset: "{}
 _LONGEST_VALUE = 40
 _LONGEST_TEXT = 120
 _ITEMS_SHOWN = 5
+_VALUES_SHOWN = 2
 _COLUMNS_DESCRIBED = 24
 _LONGEST_COLUMN_LIST = 600
 _ROWS_SAMPLED = 2000
@@ -104,7 +105,7 @@ def _samples(column: Any, length: int) -> str:
     """All the values of a small set of categories, since code must spell them exactly; else a few."""
     head = column.head(_ROWS_SAMPLED)
     present = head.dropna() if hasattr(head, "dropna") else head.drop_nulls()
-    values = present.head(3).to_list()
+    values = present.head(_VALUES_SHOWN).to_list()
     if values and all(type(value) in (str, bool) for value in values):
         distinct = list(dict.fromkeys(value for value in present.to_list() if type(value) in (str, bool)))
         if len(distinct) <= _FEW_CATEGORIES:

@@ -83,7 +83,7 @@ def _examples(tools: frozenset[str]) -> list[Message]:
         for example in examples
         if example["tool"] in tools
         for message in (
-            UserMessage(example["ask"]),
+            UserMessage(example["ask"], example.get("context", "")),
             AssistantMessage(code_block(example["code"], "python")),
             UserMessage(f"Output:\n{example['output']}"),
             AssistantMessage(example["answer"]),

@@ -12,6 +12,8 @@ class Execution:
     outputs: tuple[Output, ...]
     changes: tuple[str, ...] = ()
     """A line for each variable that the code made, changed or deleted."""
+    hint: str = ""
+    """What may help with its error."""
     interrupted: bool = False
     count: int | None = None
     """Its execution count, where it ran as a cell of its own."""

@@ -45,7 +45,7 @@ def outcome_of(execution: Execution) -> Outcome:
     return Outcome(
         text_of(outputs),
         remark="; ".join(execution.changes),
-        effects=execution.changes,
+        effects=(*execution.changes, *filter(None, [execution.hint])),
         is_error=any(output["output_type"] == "error" for output in outputs),
         images=tuple(images[-_MOST_IMAGES:]),
     )

@@ -21,8 +21,8 @@ def test_a_table_shows_its_columns_their_kinds_and_some_values():
     assert summarize("df", table).splitlines()[:4] == [
         "df: pandas DataFrame, 1,200 rows x 4 columns",
         "  'region' (object): 'North', 'South'",
-        "  'amount' (float64): 1.5, 3.0, 1.5, … (some missing)",
-        "  'day' (datetime64[ns]): 2026-01-01, 2026-01-02, 2026-01-03, …",
+        "  'amount' (float64): 1.5, 3.0, … (some missing)",
+        "  'day' (datetime64[ns]): 2026-01-01, 2026-01-02, …",
     ]
     assert "hunter2" not in summarize("df", table)
 
