@@ -1,0 +1,120 @@
+"""How long threads, summaries and outlines take through a session, at usual size and at ten times that."""
+
+import json
+import os
+import sqlite3
+import statistics
+import tempfile
+import timeit
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from localcode_jupyter.agent.ask import Ask
+from localcode_jupyter.agent.commands import run_command
+from localcode_jupyter.agent.observation import Observation
+from localcode_jupyter.agent.prompt import build_request, compose
+from localcode_jupyter.kernel.panel.saved_notebook import SavedNotebook
+from localcode_jupyter.markup import table
+from tests.support.projects import put_skill
+from tests.support.scripted import ScriptedService, python
+from tests.support.session import fresh_shell, new_session
+
+SKILLS, THREADS, TURNS = 200, 2000, 20
+VARIABLES, ROWS, COLUMNS, CELLS = 1000, 1_000_000, 500, 100
+
+
+def stored_threads(folder, service, scale):
+    """One long thread, among many copies of a short one."""
+    session = new_session(folder)
+    for number in range(2 + TURNS * scale):
+        service.say(python(f"print({number})"), "Revenue rose that week, and refunds stayed level. " * 4)
+        session.send(Ask(f"What was the revenue in week {number}?", auto=True, new=number == 2))
+    with closing(sqlite3.connect(session.store.path)) as database, database:
+        for copy in range(THREADS * scale):
+            name = f"{copy:08x}"
+            database.execute("INSERT INTO threads VALUES (?, 'other.ipynb', 'Revenue', ?, 1)", [name, copy])
+            for source in (1, 2):
+                turn = database.execute(
+                    """INSERT INTO turns SELECT NULL, ?, NULL, position, cell_id, request_digest, status,
+                    calls_started, search_text, circumstances FROM turns WHERE id = ?""",
+                    [name, source],
+                ).lastrowid
+                database.execute(
+                    "INSERT INTO messages SELECT NULL, ?, body FROM messages WHERE turn_id = ?",
+                    [turn, source],
+                )
+    return session
+
+
+def thread_jobs(folder, service, scale):
+    for number in range(SKILLS * scale):
+        put_skill(folder, f"skill-{number}", f"Builds report {number}. " * 4, "A step.\n" * 100)
+    session = stored_threads(folder, service, scale)
+    thread_id = session.thread.id
+
+    def open_thread():
+        run_command(session, f"/open {thread_id}")
+        build_request(session.scope())
+
+    return {
+        f"Open a thread of {TURNS} turns; {SKILLS} skills, {THREADS:,} threads": open_thread,
+        "`/threads`": lambda: run_command(session, "/threads"),
+        "`/threads` with a word that none holds": lambda: run_command(session, "/threads absent"),
+        "`/export` as Markdown": lambda: run_command(session, "/export out.md", Ask("", auto=True)),
+        "`/export` as a notebook": lambda: run_command(session, "/export out.ipynb", Ask("", auto=True)),
+    }
+
+
+def summary_jobs(folder, scale):
+    def summarising(variables, notebook=None):
+        def job():
+            if shell.user_ns.get("_filled") is not variables:
+                shell.reset(new_session=False)
+                shell.user_ns.update(variables, _filled=variables)
+            observation = Observation(scope.namespace, SavedNotebook(notebook), folder, "Look")
+            compose(Ask("Look"), scope, observation, {}, 100_000)
+
+        return job
+
+    shell = fresh_shell()
+    scope = new_session(folder, shell=shell).scope()
+    cell = {"cell_type": "code", "source": "df = df.dropna()\n" * 10, "outputs": [], "metadata": {}}
+    cells = [{**cell, "id": f"c{number}", "execution_count": number} for number in range(CELLS * scale)]
+    (folder / "big.ipynb").write_text(json.dumps({"cells": cells, "metadata": {}, "nbformat": 4}))
+    numbers = np.arange(ROWS * scale)
+    long = pd.DataFrame(
+        {"n": numbers, "x": numbers / 3, "kind": pd.Categorical.from_codes(numbers % 2, ["a", "b"])}
+    )
+    return {
+        f"Summarise {VARIABLES:,} variables": summarising(
+            {f"v{n}": [n, "text"] for n in range(VARIABLES * scale)}
+        ),
+        f"Summarise {ROWS:,} rows": summarising({"df": long}),
+        f"Summarise {COLUMNS} columns": summarising({"df": pd.DataFrame(np.zeros((1000, COLUMNS * scale)))}),
+        f"Outline {CELLS} cells": summarising({}, folder / "big.ipynb"),
+    }
+
+
+def measure(folder, service, scale):
+    folder.mkdir()
+    jobs = thread_jobs(folder, service, scale) | summary_jobs(folder, scale)
+    return {name: statistics.median(timeit.repeat(job, number=1, repeat=9)) for name, job in jobs.items()}
+
+
+def main():
+    service = ScriptedService(window=1_000_000)
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ.update(service.environment, HOME=f"{scratch}/user", LOCALCODE_MEMORY="off")
+        usual, large = (measure(Path(scratch, f"times-{scale}"), service, scale) for scale in (1, 10))
+    rows = [
+        (name, f"{usual[name] * 1000:.1f}", f"{large[name] * 1000:.1f}", f"{large[name] / usual[name]:.1f}")
+        for name in usual
+    ]
+    print(table(("Job", "Usual size (ms)", "Ten times (ms)", "Ratio"), rows))
+
+
+if __name__ == "__main__":
+    main()
