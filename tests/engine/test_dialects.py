@@ -214,6 +214,19 @@ def test_qwen_off_the_beaten_track(text, expected):
         assert read(QWEN, "<think>\n", pieces) == expected
 
 
+@pytest.mark.parametrize("path", ["a.py", 'print("</parameter>")', "<a>\n  </parameter>\n</a>"])
+@pytest.mark.parametrize("newline", ["\n", ""])
+def test_a_qwen_value_ends_with_or_without_its_newline_and_may_hold_its_own_tag(path, newline, vocabulary):
+    values = (
+        f"<parameter={key}>\n{value}{newline}</parameter>\n" for key, value in [("path", path), ("limit", 5)]
+    )
+    text = f"<tool_call>\n<function=read>\n{''.join(values)}</function>\n</tool_call>"
+    grammar = Grammar(vocabulary, QWEN.calls.grammar(TOOLS), frozenset())
+    assert all(map(grammar.accept, vocabulary.tokenise(text)))
+    assert grammar.allows(vocabulary.eos)
+    assert read(QWEN, "", [text])[2] == [("read", {"path": path, "limit": 5})]
+
+
 @pytest.mark.parametrize(
     "name", ["google-gemma-2-2b-it", "meta-llama-Llama-3.2-3B-Instruct", "microsoft-Phi-3.5-mini-instruct"]
 )

@@ -75,14 +75,13 @@ class TaggedCalls(_Calls):
     """Where there are two, the first announces a string and the second JSON. Else the schema decides."""
     value_tail: str
     framed: bool = False
-    """A newline stands between the key and its value."""
+    """A newline stands on each side of a value, unless the model forgets it."""
 
     def _arguments(self, text: str, position: int, schemas: dict[str, Any]) -> tuple[Any, int]:
-        key_head = _loose(self.key_head)
-        argument = re.compile(
-            rf"\s*{key_head}([^<>\"\n]+)({_any_of(self.key_necks)})(.*?){re.escape(self.value_tail)}",
-            re.DOTALL,
-        )
+        key_head, end = _loose(self.key_head), re.escape(self.value_tail)
+        if self.framed:  # With no newline before it, the tag may be part of the value: what follows decides.
+            end = rf"(?:\n{end}|{end}(?=\s*(?:{key_head}|{_loose(self.tail)})))"
+        argument = re.compile(rf"\s*{key_head}([^<>\"\n]+)({_any_of(self.key_necks)})(.*?){end}", re.DOTALL)
         arguments = {}
         while found := argument.match(text, position):
             key, neck, value = found.groups()
@@ -99,7 +98,10 @@ class TaggedCalls(_Calls):
         return rule if tool.parameters.get("properties") else ""
 
     def _value_rules(self) -> list[str]:
-        return gbnf.up_to("value", self.value_tail)
+        if not self.framed:
+            return gbnf.up_to("value", self.value_tail)
+        first, *others = gbnf.up_to("value", f"\n{self.value_tail}")
+        return [f"{first} | {gbnf.exact(self.value_tail)}", *others]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -29,6 +29,8 @@ class Dialect:
     """In each part, the markers that lead to another."""
     thinking_ends: tuple[str, ...] = ("\n</think>\n\n",)
     """What is written for the model to end its thinking: the first time, and whenever it starts again."""
+    wrap_up: str = ""
+    """Ends a thought that is cut short. Without it, some models go on thinking in the answer."""
     stops: tuple[str, ...] = ()
     """Markers that end a reply, which not every GGUF file flags as such."""
     efforts: Mapping[Effort, str] = field(default_factory=dict)
@@ -67,10 +69,13 @@ QWEN = Dialect(
         key_head="<parameter=",
         key_necks=(">",),
         framed=True,
-        value_tail="\n</parameter>",
+        value_tail="</parameter>",
         tail="</function>\n</tool_call>",
     ),
     calls_start_in=("thinking", "text"),  # These models sometimes go straight from a thought to a call.
+    # The words that Qwen's makers give for this.
+    wrap_up="\n\nConsidering the limited time by the user, I have to give the solution based on the thinking "
+    "directly now.",
     stops=("<|im_end|>",),
     sampled=Sampling(temperature=0.6, top_p=0.95, top_k=20),
 )
@@ -90,6 +95,7 @@ HERMES = Dialect(
         necks=('", "arguments": ',),
         tail="}\n</tool_call>",
     ),
+    wrap_up=QWEN.wrap_up,
     stops=QWEN.stops,
     sampled=QWEN.sampled,
 )
