@@ -82,7 +82,7 @@ class Reply(ReadingJob):
             self._landmarks = model.prompter.landmarks(self.chat, prompt.tokens[:-1])
         if self.request.localcode.resume:
             self._add(self.cache.reply(model.context.prefix(prompt.tokens)))
-        self._add(self._writer.forced(answer_now=False))
+        self._add_forced(answer_now=False)
         return prompt
 
     def _style(self, dialect: Dialect, budget: int) -> Style:
@@ -136,13 +136,20 @@ class Reply(ReadingJob):
 
     def _write(self, model: LoadedModel, row: int) -> list[int]:
         token = self._writer.choose(model.memory.logits(row))
-        if token in model.prompter.stop_tokens:
-            self._ended = True
-            return []
-        self._add([token])
-        forced = self._writer.forced(answer_now=self.answer_now)
-        self._add(forced)
-        return [token, *forced]
+        if token not in model.prompter.stop_tokens:
+            self._add([token])
+            return [token, *self._add_forced(answer_now=self.answer_now)]
+        if self._writer.thinking:  # The reply would have no answer.
+            return self._add_forced(answer_now=True)
+        self._ended = True
+        return []
+
+    def _add_forced(self, *, answer_now: bool) -> list[int]:
+        added: list[int] = []
+        while forced := self._writer.forced(answer_now=answer_now):
+            self._add(forced)
+            added += forced
+        return added
 
     def _add(self, tokens: list[int]) -> None:
         was_calling = self._writer.calling

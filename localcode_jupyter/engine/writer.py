@@ -12,6 +12,9 @@ from localcode_jupyter.engine.chat.template import Chat
 from localcode_jupyter.engine.llama.grammar import Grammar
 from localcode_jupyter.engine.sampling import Logits, Sampling, choose
 
+LEAST_CAP_TO_WRAP_UP = 128
+"""Under a lower cap, the sentence that ends a thought would take too much of the answer's room."""
+
 
 @dataclass(frozen=True)
 class Style:
@@ -33,14 +36,19 @@ class Writer:
         self._reader = ReplyReader(self._dialect, chat.tools, prompt.text)
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         self._grammar: Grammar | None = None
-        self._thinking_ends = list(self._dialect.thinking_ends)
+        wrap_up = self._dialect.wrap_up if style.thinking_cap >= LEAST_CAP_TO_WRAP_UP else ""
+        self._thinking_end = wrap_up + self._dialect.thinking_ends[0]
+
+    @property
+    def thinking(self) -> bool:
+        return self._reader.part == "thinking"
 
     @property
     def calling(self) -> bool:
         return self._reader.part == "calls"
 
     def choose(self, logits: Logits) -> int:
-        sampling = self._dialect.sampled if self._reader.part == "thinking" else self._style.answer
+        sampling = self._dialect.sampled if self.thinking else self._style.answer
         # Each place has its own chances, so that drafting, pausing and resuming change nothing.
         chance = np.random.default_rng([self._style.seed, len(self.tokens)])
         token = choose(logits, sampling, chance)
@@ -50,11 +58,11 @@ class Writer:
 
     def forced(self, *, answer_now: bool) -> list[int]:
         """Tokens that must come next, whatever the model would choose."""
-        if self._reader.part == "thinking":
+        if self.thinking:
             if not answer_now and self.thinking_tokens < self._style.thinking_cap:
                 return []
-            ends = self._thinking_ends
-            return self._vocabulary.tokenise(ends.pop(0) if len(ends) > 1 else ends[0])
+            end, self._thinking_end = self._thinking_end, self._dialect.thinking_ends[-1]
+            return self._vocabulary.tokenise(end)
         if self._style.must_call and self._reader.part in self._dialect.calls_start_in:
             return self._vocabulary.tokenise(self._dialect.calls.opener)
         return []

@@ -3,12 +3,13 @@
 import pytest
 
 from localcode_jupyter.agent.ask import Ask
+from localcode_jupyter.engine.chat.dialects import QWEN
 from localcode_jupyter.engine.launch import host_status
 from localcode_jupyter.errors import ModelError
 from localcode_jupyter.events import Replied, TextDelta, ThinkingDelta
 from tests.support.kernel import Kernel
 from tests.support.random_model import random_model
-from tests.support.scripted_host import PAUSE, ScriptedHost
+from tests.support.scripted_host import END, PAUSE, ScriptedHost
 from tests.support.session import new_session
 from tests.support.waiting import wait_for
 
@@ -78,7 +79,7 @@ def test_after_reading_ahead_and_a_restart_of_everything_only_the_new_message_is
     assert "Thanks" in read
 
 
-def test_answer_now_closes_the_thinking(host, folder, shell):
+def test_thinking_is_wrapped_up_on_answer_now_and_when_the_model_would_end_inside_it(host, folder, shell):
     host.after("Ponder", f"Let me see{PAUSE}</think>\n\nForty-two.")
     session = new_session(folder, shell=shell)
     show = session.user.show
@@ -89,6 +90,10 @@ def test_answer_now_closes_the_thinking(host, folder, shell):
 
     assert session.send(Ask("Ponder")) == "Forty-two."
     assert session.user.shown(Replied)[0].message.usage.output_tokens < 200
+    assert shown(session, ThinkingDelta).endswith(f"well{QWEN.wrap_up}")
+
+    host.after("Muse", f"It is seven.{END}</think>\n\nSeven.")
+    assert new_session(folder).send(Ask("Muse", new=True)) == "Seven."
 
 
 def test_a_killed_host_is_named_and_resume_goes_on_with_the_thinking_and_runs_no_tool_twice(

@@ -43,7 +43,8 @@ def test_a_real_model_gives_plain_and_streamed_replies_and_calls_a_function():
     question = {"model": "any", "input": "What is the capital of France?", "max_output_tokens": 20}
     with served(smollm2_135m()) as client:
         assert [model.id for model in client.models.list()] == ["smollm2-135m"]
-        plain = client.responses.create(**question)
+        cold = client.responses.create(**question)
+        plain = client.responses.create(**question)  # Like the next, it is cached, and so rounds alike.
         with client.responses.stream(**question) as stream:
             deltas = [event.delta for event in stream if event.type == "response.output_text.delta"]
             streamed = stream.get_final_response()
@@ -53,6 +54,7 @@ def test_a_real_model_gives_plain_and_streamed_replies_and_calls_a_function():
             **question | {"max_output_tokens": 80}, tools=[tool], tool_choice="required"
         )
 
+    assert "Paris" in cold.output_text
     assert "Paris" in plain.output_text
     assert "".join(deltas) == streamed.output_text == plain.output_text
     assert streamed.usage.input_tokens_details.cached_tokens == plain.usage.input_tokens - 1
@@ -123,10 +125,11 @@ def test_it_refuses_strangers_and_bad_requests_and_lets_no_client_name_a_file(tm
             ({"input": "Hi", "previous_response_id": "resp_1"}, "nothing is stored"),
             ({"input": "Hi", "tools": [{"type": "web_search"}]}, "function"),
             ({"input": "Hi", "tool_choice": "required"}, "not in `tools`"),
-            ({"input": prose(1700)}, "context_length_exceeded"),
+            ({"input": prose(1700)}, "do not fit its window"),
         ]:
-            with pytest.raises(openai.BadRequestError, match=words):
+            with pytest.raises(openai.BadRequestError, match=words) as refusal:
                 client.responses.create(model="m", **fields)
+        assert refusal.value.code == "context_length_exceeded"
 
         named = {
             "localcode": {

@@ -6,7 +6,7 @@ import pytest
 from localcode_jupyter.engine import reply
 from localcode_jupyter.engine.sampling import Sampling, choose
 from localcode_jupyter.errors import ContextOverflow
-from tests.support.engine import prose, user
+from tests.support.engine import READ, prose, user
 from tests.support.random_model import random_model
 
 QUESTION = [user("Why?")]
@@ -41,6 +41,15 @@ def test_thinking_leaves_room_to_answer(engine):
     assert nearly_full.usage.input_tokens + nearly_full.usage.output_tokens == 4096
     assert nearly_full.message.truncated
     assert nearly_full.thinking_tokens <= nearly_full.usage.output_tokens / 2 + 1 + CLOSING
+
+
+def test_a_required_call_follows_thinking_that_was_cut_short(engine):
+    fields = {"tools": [READ], "tool_choice": "required", "max_output_tokens": 20}
+    finished = engine.reply(QUESTION, options={"thinking_budget": 256}, **fields)
+    assert finished.message.text == ""
+    assert (
+        "</think>\n\n<tool_call>" in engine.model.prompter.vocabulary.text(engine.model.memory.tokens)[-200:]
+    )
 
 
 def test_a_prompt_that_does_not_fit_is_refused(engine):

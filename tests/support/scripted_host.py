@@ -16,6 +16,7 @@ from localcode_jupyter.engine.launch import THREAD_VARIABLES, stop_host
 
 PAUSE = "<pause>"
 """In a script: the model now writes " well" slowly, until its thinking is closed or it is stopped."""
+END = "<|im_end|>"
 
 
 class ScriptedHost:
@@ -23,6 +24,8 @@ class ScriptedHost:
 
     def __init__(self, folder):
         self._script, self._reads = folder / "script.json", folder / "reads.jsonl"
+        self._reads.touch()
+        self._taken = 0
         self._replies = {}
         self.process = None
 
@@ -53,8 +56,8 @@ class ScriptedHost:
 
     def take_read_text(self):
         """All that the model has read since this was last asked."""
-        lines = self._reads.read_text().splitlines()
-        self._reads.write_text("")
+        *lines, _unfinished = self._reads.read_text().split("\n")[self._taken :]
+        self._taken += len(lines)
         return "".join(map(json.loads, lines))
 
 
