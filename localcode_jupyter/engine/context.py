@@ -83,8 +83,8 @@ class Context:
 
     def _put_away(self) -> None:
         if self.cache:
-            self.checkpoint()
             self.save_now()
+            self.checkpoint()
 
     def _save_checkpoints(self, cache: ContextCache, began: float, to_the_end: bool) -> Iterator[None]:
         if self.memory.rewinds:
@@ -94,10 +94,13 @@ class Context:
         tokens = self.memory.tokens
         saved = cache.checkpoints(self.prefix(tokens))
         for place, held in self._held_within(tokens).items():
-            if place not in saved and (held.lasting or (to_the_end and place == len(tokens))):
-                kind: Kind = "checkpoint" if held.lasting else "passing checkpoint"
-                cache.write(kind, self.prefix(tokens[:place]), place, held.data, spare_after=began)
-                yield
+            if not (held.lasting or (to_the_end and place == len(tokens))):
+                continue
+            prefix = self.prefix(tokens[:place])
+            kind: Kind = "checkpoint" if held.lasting else "passing checkpoint"
+            if place in saved or cache.write(kind, prefix, place, held.data, spare_after=began):
+                self._checkpoints.move_to_end(prefix.key(place), last=False)  # It can be spared first.
+            yield
 
     def _restore(self, tokens: Sequence[int], cache: ContextCache) -> bool:
         memory = self.memory
