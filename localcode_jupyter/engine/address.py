@@ -1,6 +1,7 @@
 """Where a user's host can be found."""
 
 import getpass
+import glob
 import hashlib
 import json
 import os
@@ -53,10 +54,15 @@ class HostFolder:
         # Kernels differ in TMPDIR, which can also be too long for a socket's name.
         shared = HAS_UNIX_SOCKETS and os.access("/tmp", os.W_OK)
         user = os.getuid() if hasattr(os, "getuid") else getpass.getuser()
-        key = hashlib.sha256(f"{home_folder()} {__version__}".encode(errors="replace")).hexdigest()[:12]
-        path = Path("/tmp" if shared else tempfile.gettempdir(), f"localcode-{user}-{key}")
+        key = hashlib.sha256(os.fsencode(home_folder())).hexdigest()[:12]
+        path = Path("/tmp" if shared else tempfile.gettempdir(), f"localcode-{user}-{key}-{__version__}")
         taken = shared and os.path.lexists(path) and path.lstat().st_uid != user
-        return cls(home_folder() / f"host-{socket.gethostname()[:16]}-{key}" if taken else path)
+        return cls(home_folder() / f"host-{socket.gethostname()[:16]}-{__version__}" if taken else path)
+
+    def of_all_versions(self) -> list["HostFolder"]:
+        """Kernels that were started before an upgrade, or in another environment, have their own host."""
+        start = glob.escape(self.path.name.removesuffix(__version__))
+        return [HostFolder(path) for path in self.path.parent.glob(f"{start}*")]
 
     @property
     def lock(self) -> Path:

@@ -5,6 +5,7 @@ import os
 import secrets
 import signal
 from contextlib import suppress
+from pathlib import Path
 from socket import socket
 
 from filelock import FileLock, Timeout
@@ -20,8 +21,8 @@ from localcode_jupyter.engine.server import application
 IDLE_SECONDS = 15 * 60
 
 
-def main(idle_seconds: float = IDLE_SECONDS) -> None:
-    folder = HostFolder.of_this_home()
+def main(idle_seconds: float = IDLE_SECONDS, folder: HostFolder | None = None) -> None:
+    folder = folder or HostFolder.of_this_home()
     folder.create()
     # Two kernels may start a host at once. The later one has nothing to do.
     with suppress(Timeout), FileLock(folder.lock, timeout=0):
@@ -55,4 +56,5 @@ def _listen(folder: HostFolder) -> tuple[socket, Address]:
 
 
 if __name__ == "__main__":
-    main()
+    # The kernel chose the folder, and may hold an older version of the package than is now on disk.
+    main(folder=HostFolder(Path.cwd()))

@@ -70,8 +70,18 @@ def host_status() -> HostStatus | None:
 
 
 def stop_host() -> bool:
-    """Let the host save its context and end. False if none was running."""
-    folder = HostFolder.of_this_home()
+    """Let this home's hosts save their context and end. False if none was running."""
+    stopped = [_stop(folder) for folder in HostFolder.of_this_home().of_all_versions()]
+    return any(stopped)
+
+
+def last_words(folder: HostFolder) -> str:
+    with suppress(OSError, IndexError):
+        return folder.log.read_text(errors="replace").strip().splitlines()[-1].rstrip(".")
+    return "it gave no reason"
+
+
+def _stop(folder: HostFolder) -> bool:
     if not (address := folder.address()):
         return False
     with suppress(httpx.HTTPError):
@@ -80,12 +90,6 @@ def stop_host() -> bool:
         with suppress(psutil.NoSuchProcess):
             psutil.Process(address.pid).kill()
     return True
-
-
-def last_words(folder: HostFolder) -> str:
-    with suppress(OSError, IndexError):
-        return folder.log.read_text(errors="replace").strip().splitlines()[-1].rstrip(".")
-    return "it gave no reason"
 
 
 def _spawn(folder: HostFolder) -> "subprocess.Popen[bytes] | None":
@@ -106,7 +110,7 @@ def _spawn(folder: HostFolder) -> "subprocess.Popen[bytes] | None":
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
-                creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
     except OSError as error:
         cure = f"See that {folder.path.parent} can be written to and that memory is free"

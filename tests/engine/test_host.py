@@ -186,6 +186,18 @@ def test_without_unix_sockets_the_host_is_on_loopback_behind_a_token(provider):
     assert stop_host() and process.wait(30) == 0
 
 
+def test_each_version_has_its_own_host_and_stop_ends_them_all(monkeypatch):
+    with monkeypatch.context() as before_an_upgrade:
+        before_an_upgrade.setattr("localcode_jupyter.engine.address.__version__", "0.0.1")
+        older = running_host()
+    newer = running_host()
+    assert older.pid != newer.pid
+
+    assert stop_host()
+    assert not older.answers()
+    assert not newer.answers()
+
+
 def test_a_host_folder_that_others_can_open_is_refused():
     folder = HostFolder.of_this_home()
     folder.create()

@@ -100,8 +100,8 @@ def _crash(label: str, log: IO[bytes]) -> ModelError:
     )
 
 
-def _exit_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _exit_with_parent(pipe: int) -> None:
+    os.read(pipe, 1)
     os._exit(1)
 
 
@@ -109,7 +109,10 @@ def _serve() -> None:
     with os.fdopen(os.dup(1), "wb") as pipe:
         os.dup2(2, 1)  # Whatever a library prints must stay out of the pipe.
         job, arguments = pickle.load(sys.stdin.buffer)
-        threading.Thread(target=_exit_with_parent, daemon=True).start()
+        from_parent = os.dup(0)
+        # On Windows, loading a native library hangs while another thread waits on standard input.
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        threading.Thread(target=_exit_with_parent, args=(from_parent,), daemon=True).start()
         function = pkgutil.resolve_name(f"{__package__}.{job}")
         try:
             _send(pipe, function(lambda progress: _send(pipe, progress), *arguments))
