@@ -17,6 +17,7 @@ from localcode_jupyter.conversation import (
 )
 from localcode_jupyter.events import Notice, ReplyEvent, TextDelta, ThinkingDelta
 from localcode_jupyter.providers.history import own_state, portable_id, valid_arguments
+from localcode_jupyter.providers.replies import CALLING
 from localcode_jupyter.providers.transport import Json, encode
 
 CACHED = {"type": "ephemeral"}
@@ -97,6 +98,8 @@ class MessagesDecoder:
                 self._count(event["message"]["usage"])
             case "content_block_start":
                 self._blocks[event["index"]] = event["content_block"]
+                if event["content_block"]["type"] == "tool_use":
+                    yield CALLING
             case "content_block_delta":
                 yield from self._grow(self._blocks[event["index"]], event["delta"])
             case "message_delta":

@@ -20,7 +20,7 @@ from localcode_jupyter.conversation import (
 from localcode_jupyter.events import ReplyEvent, TextDelta, ThinkingDelta
 from localcode_jupyter.providers.history import data_url, own_state, portable_id, valid_arguments
 from localcode_jupyter.providers.inline import InlineThinking, split_calls, split_unopened_thinking
-from localcode_jupyter.providers.replies import FILTERED
+from localcode_jupyter.providers.replies import CALLING, FILTERED
 from localcode_jupyter.providers.transport import DONE, Json
 
 
@@ -87,9 +87,8 @@ class _PartialCall:
 
     def is_followed_by(self, piece: Json) -> bool:
         """Some servers give all calls one index or id, and some repeat the name in each piece of a call."""
-        is_whole = bool(ToolCall(self.name, "".join(self.arguments)).parsed_arguments) or self.arguments == [
-            "{}"
-        ]
+        written = "".join(self.arguments)
+        is_whole = written == "{}" or bool(ToolCall(self.name, written).parsed_arguments)
         has_new_id = bool(self.id and piece.get("id")) and piece["id"] != self.id
         return has_new_id or (is_whole and bool(piece["function"].get("arguments")))
 
@@ -113,7 +112,10 @@ class ChatDecoder:
             read, written = usage.get("prompt_tokens") or 0, usage.get("completion_tokens") or 0
             self._usage = Usage(read, cached, written, usage.get("cost"))
         for choice in event.get("choices") or []:
+            calls = len(self._calls)
             yield from self._show(self._take(choice.get("delta") or {}))
+            if len(self._calls) > calls:
+                yield CALLING
             if reason := choice.get("finish_reason"):
                 yield from self._end(reason)
         if event.get("type") == DONE and not self._finish_reason:

@@ -8,7 +8,7 @@ from localcode_jupyter.conversation import ToolCall, ToolSpec
 from localcode_jupyter.events import TextDelta, ThinkingDelta
 
 _OPEN, _CLOSE = "<think>", "</think>"
-_CALL = re.compile(r"<tool_call>\s*(\{.*?\})\s*</tool_call>\s*", re.DOTALL)
+_CALL = re.compile(r"<tool_call>\s*(\{.*?\}|<function=.*?</function>)\s*</tool_call>\s*", re.DOTALL)
 
 
 class InlineThinking:
@@ -62,11 +62,18 @@ def split_calls(text: str, tools: Sequence[ToolSpec]) -> tuple[str, tuple[ToolCa
     if not tag or _CALL.sub("", tag + rest):
         return text, ()
     try:
-        written = [json.loads(call) for call in _CALL.findall(tag + rest)]
-    except ValueError:
+        calls = tuple(_read_call(found, tools) for found in _CALL.finditer(tag + rest))
+    except (ValueError, RecursionError):
         return text, ()
-    if not all(call.get("name") in [tool.name for tool in tools] for call in written):
-        return text, ()
-    return prose.rstrip(), tuple(
-        ToolCall(call["name"], json.dumps(call.get("arguments", {}), ensure_ascii=False)) for call in written
-    )
+    names = [tool.name for tool in tools]
+    return (prose.rstrip(), calls) if all(call.name in names for call in calls) else (text, ())
+
+
+def _read_call(found: re.Match[str], tools: Sequence[ToolSpec]) -> ToolCall:
+    if found[1].startswith("{"):
+        call = json.loads(found[1])
+        return ToolCall(call.get("name"), json.dumps(call.get("arguments", {}), ensure_ascii=False))
+    from localcode_jupyter.engine.chat.dialects import QWEN  # It loads NumPy.
+
+    (tagged,) = QWEN.calls.parse(found[0], tools)
+    return tagged

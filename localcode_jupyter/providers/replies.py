@@ -12,6 +12,7 @@ from typing import Any, Protocol
 from localcode_jupyter.conversation import AssistantMessage
 from localcode_jupyter.errors import ModelError
 from localcode_jupyter.events import (
+    Event,
     Notice,
     Progress,
     Replied,
@@ -27,6 +28,8 @@ from localcode_jupyter.providers.transport import Json, Service
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 120
 FILTERED = Notice("The service's content filter cut this reply short.")
+THINKING = Progress("Thinking")
+CALLING = Progress("Writing a tool call")
 
 
 class Decoder(Protocol):
@@ -119,7 +122,7 @@ def _decode(service: Service, events: Iterable[Json | None], decoder: Decoder) -
         if not shown and time.monotonic() - last_yield >= TICK:
             shown = [status]
         for item in shown:
-            status = _status_after(item) or status
+            status = status_after(item) or status
             yield item
             last_yield = time.monotonic()
 
@@ -130,12 +133,13 @@ def _failure_in(event: Json) -> Json | None:
     return event if event.get("error") or "error" in (event.get("type"), event.get("object")) else None
 
 
-def _status_after(event: ReplyEvent) -> Progress | None:
+def status_after(event: Event) -> Progress | None:
+    """What the user is waiting for, if the event tells."""
     match event:
         case Progress():
             return event
         case ThinkingDelta():
-            return Progress("Thinking")
+            return THINKING
         case TextDelta():
             return Progress("Writing")
     return None

@@ -16,7 +16,7 @@ from localcode_jupyter.conversation import (
 )
 from localcode_jupyter.events import ReplyEvent, TextDelta, ThinkingDelta
 from localcode_jupyter.providers.history import data_url, own_state, portable_id, valid_arguments
-from localcode_jupyter.providers.replies import FILTERED
+from localcode_jupyter.providers.replies import CALLING, FILTERED
 from localcode_jupyter.providers.transport import Json
 
 
@@ -86,6 +86,8 @@ class ResponsesDecoder:
                 yield self._think(event["delta"])
             case "response.reasoning_summary_part.added" if self._thinking:
                 yield self._think("\n\n")
+            case "response.output_item.added" if event["item"]["type"] == "function_call":
+                yield CALLING
             case "response.output_item.done":
                 self._items.append(event["item"])
             case "response.completed" | "response.incomplete":

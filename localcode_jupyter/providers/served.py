@@ -3,7 +3,8 @@
 import difflib
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -11,12 +12,18 @@ import httpx
 
 from localcode_jupyter.conversation import Model, Request
 from localcode_jupyter.errors import ModelError, SettingError
-from localcode_jupyter.events import Notice, Progress, ReplyEvent
+from localcode_jupyter.events import Notice, Progress, ReplyEvent, Retracted
 from localcode_jupyter.keys import KEY_VARIABLES, address_of, key_for
 from localcode_jupyter.providers import background
 from localcode_jupyter.providers.faults import Fault
 from localcode_jupyter.providers.profile import Profile
-from localcode_jupyter.providers.replies import Decoder, request_with_retries, stream_reply
+from localcode_jupyter.providers.replies import (
+    THINKING,
+    Decoder,
+    request_with_retries,
+    status_after,
+    stream_reply,
+)
 from localcode_jupyter.providers.transport import Json, Service, is_loopback
 from localcode_jupyter.settings import Settings
 
@@ -109,16 +116,16 @@ class ServedModel(ABC):
         yield self.model
 
     def stream(self, request: Request) -> Generator[ReplyEvent, None, None]:
-        def amend(fault: Fault) -> Json | None:
-            learnt = self.profile.learn(fault, request, self.effort(request), self.optional)
-            return self.body(self.profile.fit(request)) if learnt else None
-
-        body = self.body(self.profile.fit(request))
-        try:
-            yield from stream_reply(self.service, self.path, body, lambda: self.decoder(request), amend)
-        except ModelError:
-            _profiles.pop(self._cache_key, None)  # The server may have come back with another model.
-            raise
+        with closing(self._reply(request)) as events:
+            for event in events:
+                if request.answer_now.is_set() and status_after(event) == THINKING:
+                    break
+                yield event
+            else:
+                return
+        # A service's thinking cannot be closed, so it is asked again, for as little as a side job gets.
+        yield Retracted()
+        yield from self._reply(replace(request, background=True))
 
     def read_ahead(self, request: Request) -> None:
         return  # A service would charge for it.
@@ -141,6 +148,18 @@ class ServedModel(ABC):
         problem = f"has no model {chosen!r}" if chosen else "needs to be told a model"
         offer = f" It has: {', '.join(nearest)}." if nearest else ""
         return SettingError(f"{self.service.name} {problem}. Choose one with /model NAME.{offer}")
+
+    def _reply(self, request: Request) -> Generator[ReplyEvent, None, None]:
+        def amend(fault: Fault) -> Json | None:
+            learnt = self.profile.learn(fault, request, self.effort(request), self.optional)
+            return self.body(self.profile.fit(request)) if learnt else None
+
+        body = self.body(self.profile.fit(request))
+        try:
+            yield from stream_reply(self.service, self.path, body, lambda: self.decoder(request), amend)
+        except ModelError:
+            _profiles.pop(self._cache_key, None)  # The server may have come back with another model.
+            raise
 
     async def _describe_once(self) -> Profile:
         with self.service.readable():

@@ -98,7 +98,7 @@ class Service:
         """Whatever shape a server's JSON has, the user gets a message and no traceback."""
         try:
             yield
-        except (AttributeError, LookupError, TypeError, ValueError) as error:
+        except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
             raise self._not_an_api() from error
 
     def error(self, fault: Fault) -> ModelError:
@@ -176,6 +176,6 @@ async def _payload(response: httpx.Response) -> Any:
     await response.aread()
     try:
         return response.json()
-    except ValueError:
+    except (RecursionError, ValueError):
         is_page = "html" in response.headers.get("content-type", "")
         return response.reason_phrase if is_page else response.text or response.reason_phrase

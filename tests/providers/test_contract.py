@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import threading
 from dataclasses import replace
 
 import pytest
@@ -10,6 +11,7 @@ from localcode_jupyter.conversation import AssistantMessage, Image, ToolCall, To
 from localcode_jupyter.errors import ContextOverflow, ModelError
 from localcode_jupyter.events import Progress, Retracted, TextDelta, ThinkingDelta
 from localcode_jupyter.keys import KEY_VARIABLES
+from localcode_jupyter.providers.replies import CALLING
 from tests.support.asking import HELLO, ask, load, picture, provider, results_of, stream
 from tests.support.services import STAND_INS, Fail, Say
 from tests.support.web import HOLD, json_reply, redirect
@@ -60,6 +62,12 @@ def test_parallel_calls_go_round_with_their_reasoning(stand_in):
     sent = json.dumps(stand_in.accepted[-1])
     assert all(part in sent for part in ("Two checks.", "I'll look.", "df.shape", "result 0", "result 1"))
     assert not stand_in.rejections
+
+
+def test_the_user_is_told_when_thinking_gives_way_to_a_call(stand_in):
+    stand_in.will(Say(thinking="One check.", calls=CALLS[:1]))
+    *events, _ = stream()
+    assert joined(events[: events.index(CALLING)], ThinkingDelta) == "One check."
 
 
 def test_images_reach_the_model_from_the_user_and_from_tools(stand_in):
@@ -247,6 +255,18 @@ def test_a_side_job_thinks_as_little_as_the_model_can(stand_in):
     else:
         assert effort_in(body) == "none" or body["thinking"] == {"type": "disabled"}
         assert body["max_tokens"] == 300
+
+
+def test_answer_now_asks_again_with_the_least_thinking(stand_in):
+    stand_in.will(Say(thinking="On and on", ending="hold"), Say("Short."))
+    answer_now, events = threading.Event(), []
+    for event in stream(answer_now=answer_now):
+        events.append(event)
+        if isinstance(event, ThinkingDelta):
+            answer_now.set()
+    assert joined(events[events.index(Retracted()) :], TextDelta) == events[-1].message.text == "Short."
+    body = stand_in.accepted[-1]
+    assert effort_in(body) in ("none", "low") or body["thinking"] == {"type": "disabled"}
 
 
 def test_no_redirect_is_followed(stand_in, site):

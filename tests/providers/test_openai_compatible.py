@@ -83,7 +83,13 @@ def test_a_server_that_is_not_running_is_named():
 
 @pytest.mark.parametrize("route", ["/v1/models", ROUTE])
 @pytest.mark.parametrize(
-    "answer", [page("<html>Sign in</html>"), json_reply([1]), page("data: {oops\n\n", "text/event-stream")]
+    "answer",
+    [
+        page("<html>Sign in</html>"),
+        json_reply([1]),
+        page("data: {oops\n\n", "text/event-stream"),
+        page(f"data: {'[' * 10**5}\n\n", "text/event-stream"),
+    ],
 )
 def test_something_that_is_no_model_service_gets_a_message(server, route, answer):
     server.routes[route] = answer
@@ -164,7 +170,9 @@ def test_reasoning_goes_back_under_the_name_that_it_came_by(server, name):
 @pytest.mark.parametrize("size", [1, 2, 5, 999])
 def test_thinking_and_calls_that_the_server_did_not_parse(server, size):
     call = '<tool_call>\n{"name": "python", "arguments": {"code": "d = {1: {}}"}}\n</tool_call>'
-    text = f"\n<think>Is a < b?</think>\n\nLet me <b>see</b>.\n{call}\n{call}"
+    argument = "<parameter=code>\nd = {1: {}}\n</parameter>"
+    tagged = f"<tool_call>\n<function=python>\n{argument}\n</function>\n</tool_call>"
+    text = f"\n<think>Is a < b?</think>\n\nLet me <b>see</b>.\n{call}\n{tagged}"
     server.routes[ROUTE] = sends(*({"content": text[at : at + size]} for at in range(0, len(text), size)))
     *events, replied = stream()
     assert (replied.message.thinking, replied.message.text) == ("Is a < b?", "Let me <b>see</b>.")
@@ -186,6 +194,7 @@ def test_thinking_that_the_template_opened(server):
         "It ends so:\n```\n</think>\n```",
         'Qwen writes <tool_call>{"name": "python", "arguments": {}}</tool_call> to call it.',
         '<tool_call>{"name": "other", "arguments": {}}</tool_call>',
+        "<tool_call><function=python><parameter=code>1</function></tool_call>",
     ],
 )
 def test_text_about_tags_stays_text(server, text):
