@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import astuple, dataclass
-from html import escape
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -73,41 +72,37 @@ def record_work(path: Path, work: Work) -> None:
 
 
 def speed_plot(points: Sequence[SpeedPoint]) -> Output:
-    """Two charts side by side, each rate against the context's length."""
-    charts = (
-        _chart(
-            0, "Prompt Processing", "#2a78d6", {point.context: point.prompt_processing for point in points}
-        ),
-        _chart(
-            360, "Token Generation", "#d9662a", {point.context: point.token_generation for point in points}
-        ),
-    )
+    """Each rate against the context's length. One is above the other, to be legible in the side bar."""
+    reading = {point.context: point.prompt_processing for point in points}
+    writing = {point.context: point.token_generation for point in points}
     svg = (
-        '<svg xmlns="http://www.w3.org/2000/svg" width="720" height="260" viewBox="0 0 720 260" '
+        '<svg xmlns="http://www.w3.org/2000/svg" width="360" height="380" viewBox="0 0 360 380" '
         'font-family="sans-serif" font-size="12" fill="#333" text-anchor="middle">'
-        f'<rect width="720" height="260" fill="#fff"/>{"".join(charts)}</svg>'
+        '<rect width="360" height="380" fill="#fff"/>'
+        f"{_chart(0, 'Prompt Processing', '#2a78d6', reading)}"
+        f"{_chart(190, 'Token Generation', '#d9662a', writing)}</svg>"
     )
     data = {"image/svg+xml": svg, "text/plain": "<Model Speed plot>"}
     return {"output_type": "display_data", "data": data, "metadata": {}}
 
 
-def _chart(left: int, title: str, colour: str, rates: dict[int, float]) -> str:
+def _chart(top: int, title: str, colour: str, rates: dict[int, float]) -> str:
     step = 280 / max(len(rates) - 1, 1)
     places = [
-        (40 + index * step, 210 - 150 * rate / max(rates.values()))
+        (40 + index * step, 145 - 90 * rate / max(rates.values()))
         for index, rate in enumerate(rates.values())
     ]
     marks = (
         f'<circle cx="{x:.0f}" cy="{y:.0f}" r="4" fill="{colour}"/>'
         f'<text x="{x:.0f}" y="{y - 10:.0f}">{rate:,.{0 if rate >= 100 else 1}f}</text>'
-        f'<text x="{x:.0f}" y="228">{context:,}</text>'
+        f'<text x="{x:.0f}" y="161">{context:,}</text>'
         for (x, y), (context, rate) in zip(places, rates.items(), strict=True)
     )
     line = " ".join(f"{x:.0f},{y:.0f}" for x, y in places)
     return (
-        f'<g transform="translate({left})">'
-        f'<text x="180" y="22" font-size="14" font-weight="bold">{escape(title)} (tokens a second)</text>'
-        '<path d="M20 210H340" stroke="#999"/><text x="180" y="248" fill="#666">tokens in the context</text>'
+        f'<g transform="translate(0 {top})">'
+        f'<text x="180" y="22" font-size="14" font-weight="bold">{title} (tokens a second)</text>'
+        '<path d="M20 145H340" stroke="#999"/><text x="180" y="178" fill="#666">tokens in the context</text>'
         f'<polyline points="{line}" fill="none" stroke="{colour}" stroke-width="2"/>{"".join(marks)}</g>'
     )
 

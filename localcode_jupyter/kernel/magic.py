@@ -3,7 +3,6 @@
 import sys
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from IPython.core.interactiveshell import InteractiveShell
@@ -14,8 +13,9 @@ from localcode_jupyter.agent.session import Session
 from localcode_jupyter.errors import SettingError, Stopped
 from localcode_jupyter.events import Answer, Event, Question
 from localcode_jupyter.kernel.cell_view import CellView
-from localcode_jupyter.kernel.location import notebook_path, project_folder
+from localcode_jupyter.kernel.location import notebook_path
 from localcode_jupyter.kernel.namespace import LiveNamespace
+from localcode_jupyter.kernel.notebook_place import NotebookPlace, owner_of_cells
 from localcode_jupyter.kernel.panel.attach import FrontEnd, front_end, show_chat
 from localcode_jupyter.kernel.panel.saved_notebook import SavedNotebook
 from localcode_jupyter.kernel.terminal_view import TerminalView
@@ -29,11 +29,11 @@ class Magic:
         self._shell = shell
         self._kernel: Any = getattr(shell, "kernel", None)
         self._view = CellView(self._offer_answer_now) if self._kernel else TerminalView()
-        self._path = notebook_path(shell)
-        self._saved = SavedNotebook(self._path)
+        self._place = place = NotebookPlace(shell, owner_of_cells, notebook_path(shell))
+        self._saved = SavedNotebook(place.path)
         self._front: FrontEnd | None = None
         self._running = False
-        self.session = Session(self._folder, LiveNamespace(shell), self._saved, self, self._owner(), {})
+        self.session = Session(place.folder, LiveNamespace(shell), self._saved, self, place.owner, {})
 
     def run(self, text: str) -> None:
         if self._running:
@@ -66,12 +66,9 @@ class Magic:
     def _follow_front_end(self) -> None:
         self._front = front_end(self._shell)
         self.session.notebook = self._front.notebook if self._front else self._saved
-        if self._front and (path := self._front.notebook_path()) and path != self._path:
-            renamed = self._path is not None and self._path.parent == path.parent and not self._path.exists()
-            self._path, self._saved = path, SavedNotebook(path)
-            if renamed:
-                self.session.store.change_owner(self.session.owner, self._owner())
-            self.session.owner = self._owner()
+        if self._front and (path := self._front.notebook_path()) and path != self._place.path:
+            self._saved = SavedNotebook(path)
+            self._place.move(self.session, path)
 
     def _offer_answer_now(self, thinking: bool) -> None:
         if self._front:
@@ -79,12 +76,6 @@ class Magic:
 
     def _cell_id(self) -> str:
         return str(self._kernel.get_parent().get("metadata", {}).get("cellId") or "") if self._kernel else ""
-
-    def _folder(self) -> Path:
-        return project_folder(self._shell, self._path)
-
-    def _owner(self) -> str:
-        return self._path.name if self._path else "kernel" if self._kernel else "terminal"
 
 
 @cache

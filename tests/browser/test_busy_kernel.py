@@ -194,8 +194,7 @@ def test_the_project_follows_a_moved_notebook(tab, start, model, project):
     path = start("%%agent --auto\nWrite another")
     (project / "moved").mkdir()
     (project / "moved" / "AGENTS.md").write_text("Always answer in Welsh.")
-    rename = "([old, path]) => jupyterapp.serviceManager.contents.rename(old, path).then(() => {})"
-    tab.page.evaluate(rename, [path, f"{project.name}/moved/analysis.ipynb"])
+    tab.rename(path, f"{project.name}/moved/analysis.ipynb")
     model.say(
         call("write", path="panel.txt", content="1"),
         "Iawn.",
@@ -209,12 +208,23 @@ def test_the_project_follows_a_moved_notebook(tab, start, model, project):
     assert {file.name for file in (project / "moved").glob("*.txt")} == {"panel.txt", "cell.txt"}
     assert not (project / ".localc").exists()
 
-    tab.page.evaluate(rename, [f"{project.name}/moved/{name}.ipynb" for name in ("analysis", "renamed")])
+
+def test_a_renamed_notebook_keeps_its_threads_and_its_replays(tab, start, model, project):
+    path = start("%%agent\nSay hello")
+    model.say("Hello from the cell.", "Hello from the panel.")
+    tab.run_cell(0)
+    tab.say("/new")
+    expect(tab.button("Stop")).to_be_hidden()
+    tab.rename(path, f"{project.name}/renamed.ipynb")
+    tab.say("Hello")
     tab.say("/skills")
     tab.wait_for_end("built in")
-    tab.restart()
+
+    tab.restart_and_run_all()
     expect(tab.log).not_to_contain_text("built in")
-    expect(tab.log).to_contain_text("Iawn.")
+    expect(tab.log).to_contain_text("Hello from the panel.")
+    expect(tab.cell(0)).to_contain_text("Hello from the cell.")
+    assert len(model.requests) == 2
 
 
 def test_code_that_ran_while_the_notebook_was_closed_gets_its_cell_later(tab, start, model):

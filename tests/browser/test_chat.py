@@ -2,6 +2,7 @@
 
 import base64
 import io
+import threading
 
 import nbformat
 import pytest
@@ -73,6 +74,30 @@ def test_model_and_tool_text_stays_text(tab, start, model, server, project):
     expect(tab.cell(0)).to_contain_text("Cell end.")
     assert tab.notebook.locator(".jp-RenderedMarkdown :is(img, [href^='javascript'])").count() == 0
     assert (tab.page.evaluate("window.ran"), fetched) == (None, [])
+
+
+def test_answer_now_and_half_an_emoji(tab, start, model):
+    start()
+    hold = threading.Event()
+    model.say(Reply(thinking="On and on", hold=hold), Reply("Half of $\ud83d$ comes first.", hold=hold))
+    tab.say("Ponder")
+    tab.button("Answer now").click()
+    expect(tab.log).to_contain_text("comes first.")
+    expect(tab.button("Answer now")).to_have_count(0)
+    hold.set()
+    tab.wait_for_end("comes first.")
+
+
+def test_the_first_run_offers_a_model_and_folds_the_others_away(tab, start, server):
+    server.configure(provider="on-device")
+    start()
+    tab.say("Hello")
+    question = tab.panel.get_by_role("group", name="the best model for this machine?")
+    expect(question.get_by_role("button")).to_have_count(2)
+    question.get_by_text("Other choices").click()
+    expect(question.get_by_role("button", name="smollm2-135m")).to_be_visible()
+    tab.button("Not now").click()
+    tab.wait_for_end("No model was downloaded")
 
 
 def test_typing_completing_and_pasting(tab, start, model, project):

@@ -11,7 +11,10 @@ def notebook(action, cell="", **arguments):
 
 
 def test_an_unsaved_cell_is_read_edited_run_and_taken_back(tab, start, model):
-    start("rate = 1", "print('old')")
+    large = (
+        "print('old'); display({'text/x-data': 'a🙂'.ljust(99) * 110_000, 'text/plain': '11 MB'}, raw=True)"
+    )
+    start("rate = 1", large)
     tab.type_in_cell(0, "rate = 2\nrate * 10")
     tab.run_cell(1)
     model.say(notebook("read", "c0"), notebook("edit", "c0", source="rate = 3\nrate * 10"))
@@ -29,8 +32,9 @@ def test_an_unsaved_cell_is_read_edited_run_and_taken_back(tab, start, model):
 
     tab.say("/undo")
     tab.wait_for_end("Took back: Edit cell c0")
-    assert tab.sources() == ["rate = 2\nrate * 10", "print('old')"]
-    assert tab.cells()[1]["outputs"][0]["text"] == "old\n"
+    assert tab.sources() == ["rate = 2\nrate * 10", large]
+    printed, shown = tab.cells()[1]["outputs"]
+    assert (printed["text"], shown["data"]["text/x-data"] == "a🙂".ljust(99) * 110_000) == ("old\n", True)
 
 
 def test_a_stale_edit_is_refused_and_undo_stops_at_the_users_change(tab, start, model):

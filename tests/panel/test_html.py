@@ -36,6 +36,7 @@ The end.
 """
 HOSTILE = [
     "<script>alert(1)</script>",
+    "Half an emoji: $\ud83d$",
     "<img src=//example.org/a.png onerror=alert(1)>",
     "![a](https://example.org/a.png)",
     '![a" onclick="alert(1)](https://example.org/"onclick="alert(1))',

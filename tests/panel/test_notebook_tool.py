@@ -95,7 +95,10 @@ def test_cells_of_an_older_file_keep_their_names(path):
     assert [(cell.id, cell.source) for cell in SavedNotebook(path).cells()] == [("cell1", "a\nb")]
 
 
-@pytest.mark.parametrize("text", ["", "{", "[]", '{"cells": 3}', '{"cells": [{}], "metadata": {}}'])
+@pytest.mark.parametrize(
+    "text",
+    ["", "{", "[]", '{"cells": 3}', '{"cells": [{}], "metadata": {}}', pytest.param("[" * 10**5, id="deep")],
+)
 def test_a_damaged_file_has_no_cells(path, text):
     path.write_text(text)
     assert SavedNotebook(path).cells() == []

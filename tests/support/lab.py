@@ -21,9 +21,9 @@ from localcode_jupyter.project.locate import locate_project
 from localcode_jupyter.project.state import create_state
 from localcode_jupyter.project.threads.records import Circumstances, Turn
 from localcode_jupyter.project.threads.store import ThreadStore, new_thread
+from tests.support.models import CACHE
 
 CHECKOUT = Path(__file__).parents[2]
-CACHE = Path.home() / ".cache" / "localcode-tests"
 PATIENCE_MS = int(os.environ.get("BROWSER_TEST_PATIENCE_MS", 40_000))
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -228,7 +228,7 @@ class Tab:
         return self.page.evaluate("() => shown().context.model.toJSON().cells")
 
     def sources(self):
-        return [cell["source"] for cell in self.cells()]
+        return self.page.evaluate("() => shown().model.sharedModel.cells.map(cell => cell.getSource())")
 
     def type_in_cell(self, place, source):
         self.page.evaluate(
@@ -244,6 +244,12 @@ class Tab:
     def run_cell(self, place):
         self.page.evaluate("n => { shown().content.activeCellIndex = n }", place)
         self.command("notebook:run-cell")
+
+    def rename(self, old, new):
+        self.page.evaluate(
+            "async ([old, path]) => { await jupyterapp.serviceManager.contents.rename(old, path) }",
+            [old, new],
+        )
 
     def restart(self):
         self.page.evaluate("() => shown().sessionContext.restartKernel()")

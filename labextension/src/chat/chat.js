@@ -23,7 +23,7 @@ import { Welcome } from "./welcome.js";
  * @property {boolean} undoable
  * @property {string} mode
  * @property {string} model
- * @property {number} fullness
+ * @property {import("./facts.js").Usage | null} usage
  */
 
 /** @typedef {"threads" | "memory" | "settings"} ViewName */
@@ -35,6 +35,11 @@ export class Chat {
   status;
   /** @type {ViewName | "chat"} */
   #view = "chat";
+  #openers = {
+    threads: this.#opener("threads"),
+    memory: this.#opener("memory"),
+    settings: this.#opener("settings"),
+  };
 
   /**
    * @param {import("./link.js").Link} link
@@ -136,10 +141,13 @@ export class Chat {
     );
   }
 
+  /** @param {ViewName} view */
+  #opener(view) {
+    return iconButton(view, TITLES[view], () => this.show(this.#view === view ? "chat" : view));
+  }
+
   #header() {
-    const opener = (/** @type {ViewName} */ view) =>
-      iconButton(view, TITLES[view], () => this.show(this.#view === view ? "chat" : view));
-    const openers = [opener("threads"), opener("memory"), opener("settings")];
+    const openers = Object.values(this.#openers);
     const fresh = iconButton("add", "New thread", () => {
       this.show("chat");
       this.send("/new");
@@ -151,6 +159,7 @@ export class Chat {
     const view = this.#view;
     this.conversation.hidden = view !== "chat";
     for (const [name, { node }] of Object.entries(this.views)) node.hidden = name !== view;
+    for (const [name, opener] of Object.entries(this.#openers)) opener.ariaPressed = String(name === view);
     this.back.hidden = view === "chat";
     this.title.textContent = view === "chat" ? this.status?.title || "Local Code" : TITLES[view];
   }
@@ -171,13 +180,14 @@ export class Chat {
     if (changed("question")) this.#ask(status.question);
     if (changed("busy", "progress", "question", "thinking")) this.#showActivity(status);
     if (changed("busy", "thinking", "resumable", "undoable")) this.#showOffers(status);
-    if (changed("busy", "queue", "mode", "model", "fullness")) this.composer.update(status);
+    if (changed("busy", "queue", "mode", "model", "usage")) this.composer.update(status);
   }
 
   /** @param {Status["question"]} question */
   #ask(question) {
     if (this.question.matches(":focus-within")) this.composer.box.focus();
     fill(this.question, question && questionCard(question, this.link));
+    this.transcript.log.classList.toggle("lc-asking", Boolean(question));
     if (question) this.transcript.follow();
   }
 

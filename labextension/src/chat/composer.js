@@ -2,16 +2,16 @@
 
 import { Completer } from "./completer.js";
 import { fill, h, iconButton, isEnter } from "./dom.js";
+import { Facts } from "./facts.js";
 
 /** @typedef {{ media_type: string, base64: string }} Picture */
 /** @typedef {{ text: string, images: Picture[] }} Draft */
 /** @typedef {import("./chat.js").Status} Status */
 
-// Models scale a larger image down themselves, and the server refuses a message over 10 MB.
+// Models scale a larger image down themselves, and each step of a turn sends it again.
 const LONGEST_SIDE = 1568;
 const LARGEST_PNG = 1_000_000;
 const MOST_PICTURES = 6;
-const MODES = { plan: "Plan", ask: "Ask", edit: "Edit", auto: "Auto" };
 
 export class Composer {
   /** @type {Picture[]} */
@@ -37,61 +37,21 @@ export class Composer {
     this.sizer = h("div", { class: "lc-sizer" }, this.box);
     this.queue = h("ul", { class: "lc-queue", "aria-label": "Queued messages" });
     this.pictures = h("div", { class: "lc-pictures" });
-    this.mode = h(
-      "select",
-      {
-        class: "lc-fact",
-        "aria-label": "Permission mode",
-        title: "What the agent may do without asking, in this kernel",
-      },
-      ...Object.entries(MODES).map(([value, label]) => h("option", { value }, label)),
-    );
-    this.mode.onchange = async () => {
-      const taken = (await chat.attempt("set_mode", { mode: this.mode.value })) !== undefined;
-      if (!taken && chat.status) this.update(chat.status);
-    };
-    this.model = h("button", {
-      type: "button",
-      class: "lc-fact lc-model",
-      onclick: () => chat.show("settings"),
-    });
-    this.fullness = h("span", {
-      class: "lc-fullness",
-      role: "meter",
-      "aria-label": "Context used",
-      hidden: true,
-    });
     this.stopper = iconButton("stop", "Stop", () => this.#stop());
     this.sender = iconButton("send", "Send", () => this.#submit());
     this.stopper.classList.add("lc-stop");
     this.sender.classList.add("lc-primary");
-    const facts = h(
-      "div",
-      { class: "lc-facts" },
-      this.mode,
-      this.model,
-      this.fullness,
-      this.stopper,
-      this.sender,
-    );
-    const frame = h("div", { class: "lc-frame" }, this.completer.node, this.pictures, this.sizer, facts);
-    this.node = h("div", { class: "lc-composer" }, this.queue, frame);
+    this.facts = new Facts(chat, this.stopper, this.sender);
+    const parts = [this.completer.node, this.pictures, this.sizer, this.facts.node];
+    this.node = h("div", { class: "lc-composer" }, this.queue, h("div", { class: "lc-frame" }, ...parts));
     this.#refresh();
   }
 
   /** @param {Status} status */
-  update({ busy, queue, mode, model, fullness }) {
-    this.#busy = busy;
-    this.mode.value = mode;
-    this.model.textContent = model;
-    this.model.title = `Model: ${model}`;
-    const percent = Math.round(fullness * 100);
-    this.fullness.hidden = !fullness;
-    this.fullness.textContent = `${percent}%`;
-    this.fullness.ariaValueNow = String(percent);
-    this.fullness.title = `The context is ${percent}% full. It is compacted at 90%.`;
-    this.fullness.style.setProperty("--lc-full", `${percent}%`);
-    fill(this.queue, ...queue.map((waiting) => this.#queued(waiting)));
+  update(status) {
+    this.#busy = status.busy;
+    this.facts.update(status);
+    fill(this.queue, ...status.queue.map((waiting) => this.#queued(waiting)));
     this.#refresh();
   }
 

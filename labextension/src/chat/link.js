@@ -3,6 +3,9 @@
 /** @typedef {import("@jupyterlab/services").Kernel.IKernelConnection} Kernel */
 /** @typedef {Record<string, any>} Message */
 
+// The server drops a browser that sends over 10 MB at once, and one cell's outputs can be larger.
+const PIECE = 1_000_000;
+
 export class Disconnected extends Error {
   constructor() {
     super("The kernel is not connected.");
@@ -67,7 +70,7 @@ export class Link {
     };
     // A cell's request names its tab by the same id.
     this.tab = kernel.clientId;
-    this.post = (message) => sendControl(kernel, message);
+    this.post = (message) => sendInPieces(kernel, message);
     kernel.iopubMessage.connect(listen);
     return () => kernel.iopubMessage.disconnect(listen);
   }
@@ -83,6 +86,24 @@ export class Link {
       this.post({ ...reply, error: /** @type {Error} */ (error).message });
     }
   }
+}
+
+/**
+ * @param {Kernel} kernel
+ * @param {Message} message
+ */
+async function sendInPieces(kernel, message) {
+  // Escaped, the two halves of an emoji can be cut apart.
+  const whole = JSON.stringify(message).replace(
+    /[\ud800-\udfff]/g,
+    (half) => `\\u${half.charCodeAt(0).toString(16)}`,
+  );
+  const heard = [];
+  for (let start = 0; start < whole.length; start += PIECE) {
+    const [text, last] = [whole.slice(start, start + PIECE), start + PIECE >= whole.length];
+    heard.push(sendControl(kernel, { tab: message.tab, text, first: start === 0, last }));
+  }
+  return (await Promise.all(heard)).every(Boolean);
 }
 
 /**

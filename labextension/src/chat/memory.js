@@ -52,6 +52,13 @@ export class MemoryView {
     fill(this.rows, ...files.map(row), !files.length && h("li", { class: "lc-hint" }, "No file matches."));
   }
 
+  /** @param {string} path */
+  #markOpen(path) {
+    for (const row of this.rows.children) {
+      row.ariaCurrent = row.querySelector("button")?.title === path ? "true" : null;
+    }
+  }
+
   /**
    * @param {string} project
    * @param {Listed} file
@@ -63,6 +70,7 @@ export class MemoryView {
     const edit = button("Edit", () => this.#edit(project, file, read.text), { icon: "rename" });
     const preview = read.text ? markup(read.html) : h("p", { class: "lc-hint" }, "Nothing here yet.");
     fill(this.file, h("header", {}, h("h3", {}, file.name), edit), preview);
+    this.#markOpen(file.path);
     edit.focus();
   }
 

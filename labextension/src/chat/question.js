@@ -13,6 +13,8 @@ import { button, h, isEnter, markup } from "./dom.js";
  * @property {boolean} secret
  */
 
+const MOST_IN_VIEW = 3;
+
 /**
  * It never takes the focus, since a key meant for something else could approve it.
  * @param {Question} question
@@ -34,6 +36,8 @@ export function questionCard(question, link) {
   const buttons = choices.map(({ key, label }, place) =>
     button(label, () => answer(key), { primary: !place }),
   );
+  // Of a long list, as of models, only the suggestion and the way out are in view at first.
+  const others = buttons.length > MOST_IN_VIEW ? buttons.splice(1, buttons.length - 2) : [];
   return h(
     "div",
     { class: "lc-question", role: "group", "aria-label": title },
@@ -41,6 +45,7 @@ export function questionCard(question, link) {
     detail && markup(detail),
     !options.length && typed,
     h("div", { class: "lc-buttons" }, ...buttons),
+    others.length > 0 && h("details", {}, h("summary", {}, "Other choices"), ...others),
     takes_note && typed,
   );
 }

@@ -10,6 +10,8 @@ import { Sidebar } from "./sidebar.js";
 /** @typedef {import("@jupyterlab/application").JupyterFrontEnd} App */
 /** @typedef {import("@jupyterlab/notebook").NotebookPanel} NotebookPanel */
 
+const SHEETS = ["chat/chat", "chat/composer", "chat/content", "chat/rendered", "chat/views", "lab/lab"];
+
 export const plugin = {
   id: "localcode:plugin",
   description: "Local Code's chat panel, and the agent's way into the open notebook.",
@@ -23,8 +25,9 @@ export const plugin = {
    * @param {import("@jupyterlab/application").ILayoutRestorer | null} restorer
    */
   activate(app, tracker, palette, restorer) {
-    for (const sheet of ["../chat/chat.css", "../chat/content.css", "lab.css"]) {
-      document.head.append(h("link", { rel: "stylesheet", href: new URL(sheet, import.meta.url).href }));
+    for (const sheet of SHEETS) {
+      const { href } = new URL(`../${sheet}.css`, import.meta.url);
+      document.head.append(h("link", { rel: "stylesheet", href }));
     }
     const extension = new Extension(app, tracker);
     app.shell.add(extension.sidebar, "right", { rank: 50 });

@@ -126,8 +126,13 @@ class FrontEnd:
         return self._panel[name]
 
     def _hello(self, tab: str, path: str) -> Message:
-        news = self.link.paths.get(tab) != path  # The notebook moved, or another tab restarted the kernel.
+        before = self.link.paths.get(tab)
         self.link.greet(tab, path)
+        news = before != path  # The notebook moved, or another tab restarted the kernel.
+        if news and before and (now := self.notebook_path(tab)):
+            from localcode_jupyter.kernel.notebook_place import follow_rename
+
+            follow_rename(self.shell, Path(before).expanduser(), now)
         return {"prompt": self._prompt, "news": news}
 
     def _keep(self, tab: str, cell: str) -> None:

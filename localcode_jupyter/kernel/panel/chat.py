@@ -15,9 +15,10 @@ from localcode_jupyter.agent.commands import dispatch, is_command
 from localcode_jupyter.agent.session import Session
 from localcode_jupyter.conversation import Image
 from localcode_jupyter.events import Answer, Event, Notice, Progress, Question, Replied, ToolFinished
-from localcode_jupyter.kernel.location import project_folder
 from localcode_jupyter.kernel.magic import magic_for
-from localcode_jupyter.kernel.panel.items import Item, stored_items
+from localcode_jupyter.kernel.notebook_place import NotebookPlace, owner_of_panel
+from localcode_jupyter.kernel.panel.facts import model_label, usage_of
+from localcode_jupyter.kernel.panel.items import Item, Remark, stored_items
 from localcode_jupyter.kernel.panel.link import Message, describe
 from localcode_jupyter.kernel.panel.live_notebook import LiveNotebook
 from localcode_jupyter.kernel.panel.main_thread import MainThreadNamespace
@@ -31,7 +32,8 @@ if TYPE_CHECKING:
     from localcode_jupyter.kernel.panel.attach import FrontEnd
 
 _AT_REST: Message = {"busy": False, "thinking": False, "progress": None, "question": None, "queue": []}
-_NO_THREAD = {"thread": "", "title": "", "resumable": False, "undoable": False, "fullness": 0}
+_NO_THREAD = {"thread": "", "title": "", "resumable": False, "undoable": False}
+_FIX_BUTTON = re.compile(r"\A/fix [0-9a-f-]{8,}\Z")  # The cell's id means nothing to a reader.
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,10 @@ class _Waiting:
 
 class Chat:
     def __init__(self, front: FrontEnd) -> None:
-        self.screen = Screen(front.link, **_AT_REST, **_NO_THREAD, mode="ask", model="")
+        self.screen = Screen(front.link, **_AT_REST, **_NO_THREAD, mode="ask", model="", usage=None)
         self._front = front
         self._tab = ""
-        self._path: Path | None = None
+        self._place = place = NotebookPlace(front.shell, owner_of_panel)
         self._queue: list[_Waiting] = []
         self._numbers = itertools.count()
         self._queue_lock = threading.Lock()
@@ -57,14 +59,14 @@ class Chat:
         waiting = Progress("Waiting for the running cell")
         self._namespace = MainThreadNamespace(front.shell, self._stopped, lambda: self.show(waiting))
         overrides = magic_for(front.shell).session.overrides
-        self.session = Session(self._folder, self._namespace, self._notebook, self, "panel", overrides)
+        self.session = Session(place.folder, self._namespace, self._notebook, self, place.owner, overrides)
 
     def show(self, event: Event) -> None:
         if self._stopped.is_set():
             self.session.stop()  # Stop may have come before the turn was there to be stopped.
         self._renderer.show(event)
         if isinstance(event, Replied | ToolFinished):
-            self.screen.set(fullness=self.session.fullness() or 0)
+            self.screen.set(usage=usage_of(self.session))
 
     def ask(self, question: Question) -> Answer | None:
         if (card := self._renderer.card) and card.text == question.detail:
@@ -119,7 +121,7 @@ class Chat:
 
     def _show_settings(self) -> None:
         settings = self.session.settings
-        self.screen.set(mode=settings.permission_mode, model=Path(settings.model).name or settings.provider)
+        self.screen.set(mode=settings.permission_mode, model=model_label(settings, self._place.folder()))
 
     def _show_session(self) -> None:
         """A command, a move or a deletion may have changed which thread is open."""
@@ -130,7 +132,7 @@ class Chat:
             "title": thread.title,
             "resumable": bool(thread.turns) and thread.turns[-1].status != "done",
             "undoable": bool(session.undoable) and session.last_turn in thread.turns[-1:],
-            "fullness": session.fullness() or 0,
+            "usage": usage_of(session),
         }
         if thread.id == self.screen.status["thread"]:
             self.screen.set(**status)
@@ -144,14 +146,14 @@ class Chat:
             except KeyboardInterrupt:
                 self.show(Notice("Stopped."))
             except Exception as error:  # noqa: BLE001 - Unhandled, it would be printed into somebody's cell.
-                self.screen.add(Item("error", mask(describe(error))))
+                self.screen.add(Remark("error", mask(describe(error))))
             waiting = self._next()
 
     def _take(self, waiting: _Waiting) -> None:
         images = tuple(Image(**image) for image in waiting.images)
         self._turn_to(waiting.tab)
         self._show_session()
-        self.screen.add(Item("user", re.sub(r"^/fix \S{32,}$", "/fix", waiting.text.strip()), images))
+        self.screen.add(Item("user", _FIX_BUTTON.sub("/fix", waiting.text.strip()), images))
         ask = replace(parse_ask(waiting.text), images=images)
         # A thread that is not stored yet may get another id on its way there, and is still the one on screen.
         stays = not self.session.thread.turns and not ask.text.startswith(("/new", "/open"))
@@ -182,14 +184,7 @@ class Chat:
         self._notebook.begin(tab)
         path = self._front.notebook_path(tab)
         self.session.notebook = self._notebook if self._notebook.live else SavedNotebook(path)
-        # Each notebook's panel comes back to a thread of its own.
-        owner = f"panel of {path.name}" if path else "panel"
-        if self._path and path and path.parent == self._path.parent and not self._path.exists():
-            self.session.store.change_owner(self.session.owner, owner)
-        self._path, self.session.owner = path, owner
-
-    def _folder(self) -> Path:
-        return project_folder(self._front.shell, self._path)
+        self._place.move(self.session, path)
 
     def _open_file(self, path: Path) -> None:
         self._front.link.send({"event": "open_file", "to": self._tab, "path": str(path)})

@@ -1,5 +1,6 @@
 """The things that the panel shows, one under another. Each is rendered only when it is sent."""
 
+import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -29,6 +30,15 @@ class Item:
         """Its HTML, in pieces of which only the last few change as it grows."""
         pictures = [html.render_picture(image.media_type, image.base64) for image in self.images]
         return [escape(self.text)] * bool(self.text) + pictures
+
+
+class Remark(Item):
+    """A notice or an error."""
+
+    def parts(self) -> list[str]:
+        # It is written for any front end, but here a command needs no magic before it.
+        text = escape(self.text.replace("%agent /", "/"))
+        return [re.sub(r"`([^`\n]+)`", r"<code>\1</code>", text)] * bool(text)
 
 
 @dataclass

@@ -6,10 +6,12 @@ inside control requests, and go down on the output channel, which any thread may
 
 import contextlib
 import itertools
+import json
 import threading
 import time
 import traceback
 from collections.abc import Callable
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -38,6 +40,7 @@ class Link:
         self._present: dict[str, None] = {}
         self._awaited: dict[int, SimpleQueue[Message]] = {}
         self._numbers = itertools.count(1)
+        self._pieces: dict[str, list[str]] = {}
         self._ordinary_handler = kernel.control_handlers[CARRIER]
         kernel.control_handlers[CARRIER] = self._on_control
 
@@ -114,13 +117,23 @@ class Link:
         if "localcode" not in request["content"]:
             return self._ordinary_handler(stream, ident, request)
         self.add_outlet(self._publish)
-        self.receive(request["content"]["localcode"])
+        self._add_piece(**request["content"]["localcode"])
         content = {"status": "ok", "comms": {}, "localcode": True}
         return self._kernel.session.send(stream, "comm_info_reply", content, request, ident)
 
+    def _add_piece(self, tab: str, text: str, first: bool, last: bool) -> None:
+        """A message comes in pieces, since the server drops a browser that sends over 10 MB at once."""
+        self._pieces[tab] = [text] if first else [*self._pieces.get(tab, []), text]
+        if last:
+            self.receive(json.loads("".join(self._pieces.pop(tab))))
+
     def _publish(self, message: Message) -> None:
         content = {"comm_id": "localcode", "data": message}
-        self._kernel.session.send(self._kernel.iopub_socket, "comm_msg", content)
+        send = partial(self._kernel.session.send, self._kernel.iopub_socket, "comm_msg")
+        try:
+            send(content)
+        except UnicodeEncodeError:  # Half an emoji, as some services stream it, can only go escaped.
+            send(json.dumps(content).encode())
 
 
 def describe(error: Exception) -> str:

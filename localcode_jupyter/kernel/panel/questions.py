@@ -4,6 +4,7 @@ import contextlib
 import itertools
 from collections.abc import Callable
 from dataclasses import asdict
+from html import escape
 from queue import Empty, SimpleQueue
 
 from localcode_jupyter.events import Answer, Question
@@ -42,14 +43,20 @@ class Questions:
 
 
 def _for_browser(question: Question, number: int) -> Message:
-    from localcode_jupyter.kernel.panel.html import render_code
-
     return {
         "id": number,
         "title": visible(question.title),
-        "detail": question.detail and render_code(question.detail, question.language),
+        "detail": question.detail and _render_detail(question),
         "detail_text": question.detail.rstrip(),
         "options": [asdict(option) for option in question.options],
         "takes_note": next((option.key for option in question.options if option.label == "Deny"), ""),
         "secret": question.secret,
     }
+
+
+def _render_detail(question: Question) -> str:
+    from localcode_jupyter.kernel.panel.html import render_code
+
+    if question.language:
+        return render_code(question.detail, question.language)
+    return f'<p class="lc-question-detail">{escape(visible(question.detail))}</p>'

@@ -7,9 +7,10 @@ from pathlib import Path
 from localcode_jupyter import events
 from localcode_jupyter.conversation import AssistantMessage
 from localcode_jupyter.kernel.panel.html import StreamedMarkdown
-from localcode_jupyter.kernel.panel.items import Card, Item, Markdown, Thinking
+from localcode_jupyter.kernel.panel.items import Card, Markdown, Remark, Thinking
 from localcode_jupyter.kernel.panel.screen import Screen
 from localcode_jupyter.markup import DOLLAR, visible
+from localcode_jupyter.providers.replies import THINKING, status_after
 
 
 class Renderer:
@@ -20,13 +21,18 @@ class Renderer:
         self._open_file = open_file
         self._thinking: Thinking | None = None
         self._reply: Markdown | None = None
-        self._asides: dict[str, Item] = {}
+        self._asides: dict[str, Remark] = {}
 
     def show(self, event: events.Event) -> None:
         if isinstance(event, events.Aside):
             return self._aside(event)
-        self._screen.set(progress=asdict(event) if isinstance(event, events.Progress) else None)
+        status = status_after(event)
+        self._screen.set(progress=status and asdict(status))
+        if status != THINKING:  # A tool call may follow a thought with no text in between.
+            self._close_thinking()
         match event:
+            case events.Progress() if status == THINKING and self._thinking:
+                self._think("")  # The time goes on while a service is silent.
             case events.ThinkingDelta(text):
                 self._think(text)
             case events.TextDelta(text):
@@ -53,7 +59,7 @@ class Renderer:
     def _tell(self, event: events.Event) -> None:
         match event:
             case events.Notice(text):
-                self._screen.add(Item("notice", text))
+                self._screen.add(Remark("notice", text))
             case events.Report(markdown):
                 self._screen.add(Markdown("report", markdown.replace(DOLLAR, "&#36;")))
             case events.Shown(output):
@@ -74,7 +80,6 @@ class Renderer:
         self._screen.set(thinking=False)
 
     def _write(self, text: str) -> None:
-        self._close_thinking()
         reply = self._reply = self._reply or Markdown("reply")
         with self._screen.changing(reply):
             reply.streamed = reply.streamed or StreamedMarkdown()
@@ -87,7 +92,6 @@ class Renderer:
         self._settle(AssistantMessage())
 
     def _settle(self, message: AssistantMessage) -> None:
-        self._close_thinking()
         if self._reply or message.text.strip():
             reply = self._reply or Markdown("reply")
             with self._screen.changing(reply):
@@ -109,6 +113,6 @@ class Renderer:
                 self.card = None
 
     def _aside(self, aside: events.Aside) -> None:
-        item = self._asides.setdefault(aside.key, Item("notice"))
+        item = self._asides.setdefault(aside.key, Remark("notice"))
         with self._screen.changing(item):
             item.text = aside.text

@@ -51,5 +51,5 @@ class SavedNotebook:
                 cell.get("id", f"cell{place}"): {"cell_type": cell.cell_type, "source": "", **cell}
                 for place, cell in enumerate(cells, 1)
             }
-        except (OSError, ValueError, AttributeError, TypeError):
+        except (OSError, ValueError, AttributeError, TypeError, RecursionError):
             return {}  # Not saved yet, or not a notebook. The agent can work without one.

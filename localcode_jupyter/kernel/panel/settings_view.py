@@ -8,7 +8,7 @@ from localcode_jupyter.engine.models.fetch import installed_model
 from localcode_jupyter.engine.models.listing import list_models
 from localcode_jupyter.engine.models.store import model_folder
 from localcode_jupyter.engine.speed import Speed, average_speed
-from localcode_jupyter.errors import ModelError, SettingError
+from localcode_jupyter.errors import SettingError
 from localcode_jupyter.kernel.panel.chat import Chat
 from localcode_jupyter.kernel.panel.link import Message
 from localcode_jupyter.keys import KEY_VARIABLES
@@ -134,10 +134,7 @@ class SettingsView:
         }
 
     def _speeds(self, settings: Settings) -> dict[str, str]:
-        try:
-            model = installed_model(settings, self._session.project.folder)
-        except ModelError:
-            model = None  # The page is where a model that cannot be found gets changed.
+        model = installed_model(settings, self._session.project.folder)
         speed = average_speed(model) if model else Speed(None, None)
         rates = {"Prompt Processing": speed.prompt_processing, "Token Generation": speed.token_generation}
         return {name: f"{rate:,.1f} tokens/s" if rate else "No use yet" for name, rate in rates.items()}
