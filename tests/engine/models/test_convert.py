@@ -42,6 +42,21 @@ LAYER = {
 SHAPES = {"model.embed_tokens.weight": [32, WIDTH], "model.norm.weight": [WIDTH]} | {
     f"model.layers.0.{name}": shape for name, shape in LAYER.items()
 }
+OWN_TENSORS = {
+    "qwen2": {
+        "q_proj.bias": [WIDTH],
+        "k_proj.bias": [SHARED_HEADS * HEAD],
+        "v_proj.bias": [SHARED_HEADS * HEAD],
+    },
+    "qwen3": {"q_norm.weight": [HEAD], "k_norm.weight": [HEAD]},
+}
+LLAMA_3 = {
+    "rope_type": "llama3",
+    "factor": 8,
+    "low_freq_factor": 1,
+    "high_freq_factor": 4,
+    "original_max_position_embeddings": 32,
+}
 TOKENIZER = {
     "model": {"type": "BPE", "vocab": {"a": 0, "b": 1, "ab": 2}, "merges": ["a b"]},
     "pre_tokenizer": {"type": "Sequence", "pretokenizers": [{"type": "Digits"}, {"type": "ByteLevel"}]},
@@ -50,9 +65,10 @@ TOKENIZER = {
 
 
 def save_checkpoint(folder, **changes):
-    """A Llama of one random layer. Returns its weights."""
+    """A model of one random layer. Returns its weights."""
     random, header, data, weights = np.random.default_rng(0), {}, b"", {}
-    for name, shape in SHAPES.items():
+    own = OWN_TENSORS.get(changes.get("model_type"), {})
+    for name, shape in (SHAPES | {f"model.layers.0.self_attn.{name}": own[name] for name in own}).items():
         values = random.normal(len(shape) == 1, 0.2, shape).astype(np.float16)
         header[name] = {
             "dtype": "F16",
@@ -60,7 +76,7 @@ def save_checkpoint(folder, **changes):
             "data_offsets": [len(data), len(data) + values.nbytes],
         }
         data += values.tobytes()
-        weights[name.split(".")[-2]] = values.astype(float)
+        weights[name.split(".")[-2] + " bias" * name.endswith("bias")] = values.astype(float)
     head = json.dumps(header).encode()
     folder.mkdir(exist_ok=True)
     (folder / "model.safetensors").write_bytes(len(head).to_bytes(8, "little") + head + data)
@@ -69,18 +85,31 @@ def save_checkpoint(folder, **changes):
     return weights
 
 
-def reference_logits(weights, tokens):
+def frequencies(scaled):
+    plain = 100.0 ** -(np.arange(0, HEAD, 2) / HEAD)
+    if not scaled:
+        return plain
+    wavelengths = 2 * np.pi / plain
+    smooth = (32 / wavelengths - 1) / (4 - 1)
+    between = (1 - smooth) * plain / 8 + smooth * plain
+    return np.select([wavelengths < 32 / 4, wavelengths > 32], [plain, plain / 8], between)
+
+
+def reference_logits(weights, tokens, scaled):
     """The checkpoint's own arithmetic, in which a head's two halves rotate together."""
 
     def norm(x, name):
         return x / np.sqrt((x**2).mean(-1, keepdims=True) + 1e-5) * weights[name]
 
     def heads(x, name):
-        split = (x @ weights[name].T).reshape(len(tokens), -1, HEAD).swapaxes(0, 1)
+        projected = x @ weights[name].T + weights.get(f"{name} bias", 0)
+        split = projected.reshape(len(tokens), -1, HEAD).swapaxes(0, 1)
+        if (head_norm := name.replace("proj", "norm")) in weights:
+            split = norm(split, head_norm)
         return split.repeat(HEADS // len(split), axis=0)
 
     def rotate(x):
-        angles = np.outer(range(len(tokens)), 100.0 ** -(np.arange(0, HEAD, 2) / HEAD))
+        angles = np.outer(range(len(tokens)), frequencies(scaled))
         turned = (x[..., : HEAD // 2] + 1j * x[..., HEAD // 2 :]) * np.exp(1j * angles)
         return np.concatenate([turned.real, turned.imag], -1)
 
@@ -105,12 +134,16 @@ def fetch(folder, model):
     return list(fetch_model(choose_model(Settings(model=model), folder, RecordingUser())))[-1]
 
 
-def test_the_converted_model_computes_what_the_checkpoint_does(folder):
-    weights, tokens = save_checkpoint(folder), [0, 2, 1, 7, 9, 2, 30, 1]
+@pytest.mark.parametrize(
+    "changes", [{}, {"rope_scaling": LLAMA_3}, {"model_type": "qwen2"}, {"model_type": "qwen3"}]
+)
+def test_the_converted_model_computes_what_the_checkpoint_does(folder, changes):
+    weights, tokens = save_checkpoint(folder, **changes), [0, 2, 1, 7, 9, 2, 30, 1]
     convert(lambda progress: None, "tiny", folder, folder / "tiny.gguf")
     model = load(folder / "tiny.gguf", logits_all=True)
     model.eval(tokens)
-    np.testing.assert_allclose(model.scores[: len(tokens)], reference_logits(weights, tokens), atol=0.02)
+    expected = reference_logits(weights, tokens, "rope_scaling" in changes)
+    np.testing.assert_allclose(model.scores[: len(tokens)], expected, atol=0.02)
 
 
 def test_a_real_converted_model_answers():
