@@ -66,11 +66,14 @@ class UserMessage:
     context: str = ""
     """What the agent added: variable summaries, the notebook's outline, the text of named skills."""
     images: tuple[Image, ...] = ()
+    tips: str = ""
+    """For a small model, which heeds most what comes last."""
     role: Literal["user"] = "user"
 
     @property
     def content(self) -> str:
-        return f"{self.context}\n\n{self.text}" if self.context else self.text
+        request = "\n".join(filter(None, [self.text, self.tips]))
+        return f"{self.context}\n\n{request}" if self.context else request
 
 
 @dataclass(frozen=True)

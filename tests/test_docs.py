@@ -37,7 +37,9 @@ def test_the_settings_their_defaults_and_their_values_are_the_real_ones():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+    for file, anchor in re.findall(
+        r"\]\((?!http)([^)#]*)#?([^)]*)\)", re.sub(r"(?s)```.*?```|`.*?`", "", page.read_text())
+    ):
         target = page.parent / file if file else page
         assert target.exists(), file
         if anchor:

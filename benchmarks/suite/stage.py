@@ -68,7 +68,7 @@ System = Callable[[Task, InteractiveShell, OpenNotebook, Attempt], None]
 def attempted(task: Task, system: System) -> Iterator[Attempt]:
     """The scratch folder is the working folder for as long as the context lasts."""
     start = Path.cwd()
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:  # The host may still be saving.
         os.chdir(scratch)
         try:
             yield _attempt(task, system)

@@ -28,6 +28,7 @@ Example. For the request "How many rows does sales have?" reply:
 print(len(sales))
 ```"""
 _BLOCK = re.compile(r"(?s)```(?:python)?\n(.*?)\n```")
+_SAMPLE_VALUES = re.compile(r"(?m)^  .*$")
 _MOST_TOKENS = 400
 _SMOLAGENTS_STEPS = 4
 
@@ -57,7 +58,7 @@ def agent(task: Task, shell: InteractiveShell, notebook: OpenNotebook, attempt: 
         messages = session.last_turn.messages if session.last_turn else []
         attempt.log += [*map(_logged, messages[1:]), *user.notices]
     shown = [
-        message.content if message.role == "user" else message.text
+        _SAMPLE_VALUES.sub("", message.content) if message.role == "user" else message.text
         for message in messages
         if message.role != "assistant"
     ]

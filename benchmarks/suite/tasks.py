@@ -158,7 +158,7 @@ def _states(answer: str, expected: Any) -> bool:
     if isinstance(expected, list):
         return all(_states(answer, value) for value in expected)
     if isinstance(expected, str):
-        return bool(re.search(rf"(?i)\b{re.escape(expected)}\b", answer))
+        return bool(re.search(rf"(?i)(?<!\w){re.escape(expected)}(?!\w)", answer))
     close = [
         n
         for n in _NUMBER.findall(answer)

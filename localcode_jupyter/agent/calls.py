@@ -20,6 +20,7 @@ from localcode_jupyter.project.threads.records import Turn
 from localcode_jupyter.text import clip, clip_middle, digest
 from localcode_jupyter.tools.base import Access, Action, Intent, Outcome, Workbench
 
+NOT_RUN = "Not run."
 _OBJECT_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _LONGEST_REMARK = 300
@@ -50,7 +51,7 @@ def results_for_open_calls(turn: Turn) -> list[ToolResult]:
         "Outcome unknown: the call was cut off while it ran. Check what it did; do not repeat it unasked."
     )
     return [
-        ToolResult(call.id, call.name, unknown if index < turn.calls_started else "Not run.", is_error=True)
+        ToolResult(call.id, call.name, unknown if index < turn.calls_started else NOT_RUN, is_error=True)
         for index, call in list(enumerate(turn.calls))[len(turn.steps) :]
     ]
 

@@ -46,7 +46,7 @@ class Connection:
         """`watcher` sees the reply stream; that of a side job sees only its progress."""
         for event in stoppable(self._speaker().stream(request), self._stop):
             if isinstance(event, Replied):
-                calibrate(request, self.model, event.message.usage)
+                calibrate(self.as_sent(request), self.model, event.message.usage)
                 return event.message
             if watcher and (isinstance(event, Progress) or not request.background):
                 watcher.show(event)
@@ -56,7 +56,7 @@ class Connection:
         return request if self.model.calls_tools else without_tools(request)
 
     def size(self, request: Request) -> int:
-        return request_size(request, self.model)
+        return request_size(self.as_sent(request), self.model)
 
     def read_ahead(self, request: Request) -> None:
         self._speaker().read_ahead(request)

@@ -15,7 +15,6 @@ from localcode_jupyter.project.locate import Project
 from localcode_jupyter.project.memory import load_memory
 from localcode_jupyter.project.prompt_file import load_system_prompt
 from localcode_jupyter.project.skills import load_skills
-from localcode_jupyter.text import digest
 
 _SKILL_LIST_LIMIT = 8000
 _CUT = "\n[The rest was cut for lack of room.]"
@@ -50,8 +49,9 @@ class Knowledge:
         self._tell_all(self.memory.problems if self.memory else ())
 
     @property
-    def digest(self) -> str:
-        return digest(self._memory_text, *(file.text for file in self.instructions.files))
+    def standing_text(self) -> str:
+        """All of the instructions and the memory."""
+        return "\n".join([*(file.text for file in self.instructions.files), self._memory_text])
 
     def silent(self) -> "Knowledge":
         """A copy that neither asks nor tells, for work that the user did not start."""

@@ -2,19 +2,18 @@
 
 from dataclasses import replace
 
-from localcode_jupyter.agent.calls import carry_out
+from localcode_jupyter.agent.calls import NOT_RUN, carry_out
+from localcode_jupyter.agent.coaching.replies import checked_reply
 from localcode_jupyter.agent.compaction import compact, fullness
-from localcode_jupyter.agent.grounding import honest_answer, objection_to
 from localcode_jupyter.agent.prompt import build_request
 from localcode_jupyter.agent.scope import Scope
-from localcode_jupyter.conversation import AssistantMessage, Request, ToolCall, ToolResult, UserMessage
+from localcode_jupyter.conversation import AssistantMessage, Request, ToolCall, ToolResult
 from localcode_jupyter.errors import ContextOverflow, TurnFailed
-from localcode_jupyter.events import Notice, Replied, Retracted
+from localcode_jupyter.events import Notice, Replied
 
 MOST_STEPS = 64
 COMPACT_AT = 0.9
 _MOST_REPEATS = 3
-_MOST_TRIES = 3
 _REPEATED = (
     "Not run again: you just made this same call, and its result is above. Answer, or do something else."
 )
@@ -42,29 +41,24 @@ def _ask_model(scope: Scope, *, resume: bool) -> AssistantMessage:
     if fullness(scope) >= COMPACT_AT:
         compact(scope)
     try:
-        return _checked_reply(replace(build_request(scope), resume=resume), scope)
+        return _reply_to(replace(build_request(scope), resume=resume), scope)
     except ContextOverflow:
         if not compact(scope, thoroughly=True):
             raise
-        return _checked_reply(build_request(scope), scope)
+        return _reply_to(build_request(scope), scope)
 
 
-def _checked_reply(request: Request, scope: Scope) -> AssistantMessage:
-    """A rejected reply stays out of the history, where a small model would copy it."""
-    for _ in range(_MOST_TRIES):
-        scope.answer_now.clear()
-        reply = scope.connection.reply(request, scope.user)
-        if scope.connection.model.calls_tools or not (objection := objection_to(reply, scope)):
-            return reply
-        scope.user.show(Retracted())
-        request = replace(request, messages=[*request.messages, reply, UserMessage(objection)], resume=False)
-    return honest_answer(scope)
+def _reply_to(request: Request, scope: Scope) -> AssistantMessage:
+    scope.answer_now.clear()
+    if scope.connection.model.calls_tools:
+        return scope.connection.reply(request, scope.user)
+    return checked_reply(request, scope)
 
 
 def _result_of(call: ToolCall, scope: Scope) -> ToolResult:
     # Running `prices *= 2` twice by mistake would silently spoil the user's data.
     for last, result in scope.turn.steps[-1:]:
-        if _same(call, last) and (call.name == "python" or not result.digest):
+        if _same(call, last) and result.text != NOT_RUN and (call.name == "python" or not result.digest):
             return ToolResult(call.id, call.name, _REPEATED, is_error=True)
     return carry_out(call, scope)
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from localcode_jupyter.agent.allocator import Fit, allocate
 from localcode_jupyter.agent.ask import Ask
-from localcode_jupyter.agent.coaching import matching_skills
+from localcode_jupyter.agent.coaching.tips import tips_for
+from localcode_jupyter.agent.coaching.wording import matching_skills
 from localcode_jupyter.agent.knowledge import shortened
 from localcode_jupyter.agent.observation import Observation, in_reading_order
 from localcode_jupyter.agent.scope import Scope
@@ -17,7 +18,7 @@ from localcode_jupyter.errors import TurnFailed
 from localcode_jupyter.events import Notice
 from localcode_jupyter.project import trust
 from localcode_jupyter.project.skills import skill_message
-from localcode_jupyter.project.threads.records import Compaction
+from localcode_jupyter.project.threads.records import Circumstances, Compaction
 from localcode_jupyter.text import clip_middle, estimate_tokens
 
 CACHE_FILE = "context_cache.sqlite3"
@@ -34,22 +35,24 @@ def skills_for(ask: Ask, scope: Scope, *, guess: bool) -> str:
 
 
 def compose(
-    ask: Ask, scope: Scope, observation: Observation, known: Mapping[str, str], input_room: int
+    ask: Ask, scope: Scope, observation: Observation, known: Mapping[str, str], now: Circumstances
 ) -> UserMessage:
-    size = estimate_tokens(ask.text)
+    size, input_room = estimate_tokens(ask.text), now.input_room
     if size > input_room * _LARGEST_MESSAGE_SHARE:
         raise TurnFailed(
             f"This message is about {size:,} tokens, too many for a model with room for {input_room:,}. "
             "Put the long part in a variable or a file, and name that."
         )
-    # A small model does not think of reading a skill by itself.
-    skills = skills_for(ask, scope, guess=scope.connection.used and not scope.connection.model.calls_tools)
+    skills = skills_for(ask, scope, guess=now.coached)  # A small model does not think of reading one.
     parts: dict[str, Fit] = {"named skills": partial(shortened, skills), **observation.parts(known)}
     texts = allocate(parts, input_room, spent=size)
     if texts["named skills"] != skills:
         scope.user.show(Notice("The skill is too long for the model's window, which holds only its start."))
+    tips = tips_for(ask.text, scope) if now.coached and not skills else ""
     context = [in_reading_order(texts), _PLAN_NOTE * (scope.permissions.mode == "plan")]
-    return UserMessage(scope.mask(ask.text), scope.mask("\n\n".join(filter(None, context))), ask.images)
+    return UserMessage(
+        scope.mask(ask.text), scope.mask("\n\n".join(filter(None, context))), ask.images, scope.mask(tips)
+    )
 
 
 def build_request(scope: Scope, messages: Sequence[Message] | None = None) -> Request:

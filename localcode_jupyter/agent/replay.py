@@ -19,7 +19,7 @@ _ABOUT_THE_NOTEBOOK = {"cell", "cells", "notebook"}
 
 def backdrop(scope: Scope) -> str:
     """What an answer with no steps may rest on, other than the kernel."""
-    return digest(scope.knowledge.digest, *(turn.request + turn.answer for turn in scope.history))
+    return digest(scope.knowledge.standing_text, *(turn.request + turn.answer for turn in scope.history))
 
 
 def can_replay(recorded: Turn, request: str, now: Circumstances) -> bool:

@@ -15,27 +15,28 @@ _counted_per_estimated: dict[str, float] = {}
 
 
 def request_size(request: Request, model: Model) -> int:
-    return int(_estimate(request, model) * _counted_per_estimated.get(model.name, 1))
+    return int(_estimate(request) * _counted_per_estimated.get(model.name, 1))
 
 
 def calibrate(request: Request, model: Model, usage: Usage | None) -> None:
     """Correct later estimates by the model's own count."""
     if usage and usage.input_tokens:
-        ratio = usage.input_tokens / _estimate(request, model)
+        ratio = usage.input_tokens / _estimate(request)
         _counted_per_estimated[model.name] = min(max(ratio, _LEAST_RATIO), _MOST_RATIO)
 
 
 def message_size(message: Message) -> int:
     if isinstance(message, AssistantMessage):
         calls = "".join(call.name + call.arguments for call in message.calls)
-        return estimate_tokens(message.thinking + message.text + calls) + _FRAME_TOKENS
+        return estimate_tokens(message.text + calls) + _FRAME_TOKENS
     text = message.content if isinstance(message, UserMessage) else message.text
     return estimate_tokens(text) + len(message.images) * _IMAGE_TOKENS + _FRAME_TOKENS
 
 
-def _estimate(request: Request, model: Model) -> int:
-    tools = "".join(
-        tool.name + tool.description + json.dumps(tool.parameters) * model.calls_tools
-        for tool in request.tools
-    )
-    return estimate_tokens(request.system + tools) + sum(map(message_size, request.messages))
+def _estimate(request: Request) -> int:
+    tools = "".join(tool.name + tool.description + json.dumps(tool.parameters) for tool in request.tools)
+    # Most models are not shown the thinking of finished turns. For the others, calibration makes up for it.
+    messages = request.messages
+    turn_start = max((index for index, each in enumerate(messages) if each.role == "user"), default=0)
+    thinking = "".join(each.thinking for each in messages[turn_start:] if each.role == "assistant")
+    return estimate_tokens(request.system + tools + thinking) + sum(map(message_size, messages))

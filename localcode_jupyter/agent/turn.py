@@ -11,6 +11,8 @@ from localcode_jupyter.agent.prompt import build_request, compose, skills_for
 from localcode_jupyter.agent.replay import backdrop, can_replay, replay
 from localcode_jupyter.agent.review import review_if_due
 from localcode_jupyter.agent.scope import Scope
+from localcode_jupyter.conversation import AssistantMessage
+from localcode_jupyter.events import Replied
 from localcode_jupyter.project.threads.records import Circumstances, Status, Turn
 from localcode_jupyter.text import digest
 
@@ -23,12 +25,18 @@ def run_turn(ask: Ask, scope: Scope, recorded: Turn | None, *, reopened: bool) -
     replayable = (
         recorded if recorded and not ask.again and can_replay(recorded, scope.mask(ask.text), now) else None
     )
-    now.input_room = replayable.circumstances.input_room if replayable else scope.connection.model.input_room
+    if replayable:
+        now.input_room, now.coached = replayable.circumstances.input_room, replayable.circumstances.coached
+    else:
+        now.input_room, now.coached = (
+            scope.connection.model.input_room,
+            not scope.connection.model.calls_tools,
+        )
 
     known = known_after(scope.history)
     if reopened:
         known = {key: seen and "stale" for key, seen in known.items()}
-    message = compose(ask, scope, observation, known, now.input_room)
+    message = compose(ask, scope, observation, known, now)
     now.shown = observation.mark_shown(message.context, known)
 
     turn = Turn(now, [message], ask.cell_id or (recorded.cell_id if recorded else ""))
@@ -45,7 +53,10 @@ def run_turn(ask: Ask, scope: Scope, recorded: Turn | None, *, reopened: bool) -
 
 def resume_turn(scope: Scope) -> None:
     with _ending(scope):
-        run_loop(scope, resume=True)
+        if scope.turn.answer:  # It was cut off only as its answer was saved.
+            scope.user.show(Replied(AssistantMessage(scope.turn.answer)))
+        else:
+            run_loop(scope, resume=True)
 
 
 def close_crashed_turns(turns: Sequence[Turn], scope: Scope) -> None:

@@ -22,6 +22,8 @@ class Capture:
     """Methods are replaced on the live streams, so that log handlers which hold those streams are heard."""
 
     def __init__(self, shell: InteractiveShell, emit: Callable[[Output], None]) -> None:
+        self.exit_status = 0
+        """That of the last `!command`."""
         self._shell = shell
         self._emit = emit
         self._outputs: list[Output] = []
@@ -47,8 +49,7 @@ class Capture:
             stack.enter_context(_replaced(publisher, "publish", partial(self._publish, publisher.publish)))
             # It would wipe the whole turn from the cell.
             stack.enter_context(_replaced(publisher, "clear_output", lambda wait=False: None))
-            # A terminal's `!command` otherwise writes straight to the screen.
-            stack.enter_context(_replaced(self._shell, "system", self._shell.system_piped))
+            stack.enter_context(_replaced(self._shell, "system", self._run_command))
             yield
             _wait_for_child_output()
 
@@ -65,6 +66,10 @@ class Capture:
             self._emit(output)
         finally:
             self._emitting.now = False
+
+    def _run_command(self, command: str) -> None:
+        self._shell.system_piped(command)  # A terminal's own way writes straight to the screen.
+        self.exit_status = self._shell.user_ns["_exit_code"]
 
     def _is_ours(self) -> bool:
         return (

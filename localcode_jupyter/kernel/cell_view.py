@@ -10,6 +10,7 @@ from IPython.display import publish_display_data
 
 from localcode_jupyter import events
 from localcode_jupyter.markup import code, code_block, entities, escape, plain
+from localcode_jupyter.providers.replies import THINKING, WRITING, status_after
 from localcode_jupyter.safe_markdown import safe_markdown
 
 # Jupyter's server drops output that comes too fast.
@@ -85,13 +86,13 @@ class CellView:
         self._display = _Display()
 
     def _stream(self, event: events.TextDelta | events.ThinkingDelta | events.Progress) -> None:
-        self._passing = _progress(event) if isinstance(event, events.Progress) else ""
+        status = status_after(event)
         if isinstance(event, events.TextDelta):
             self._text += event.text
-            self._set_thinking(False)
         elif isinstance(event, events.ThinkingDelta):
             self._thinking += event.text
-            self._set_thinking(True)
+        self._passing = _progress(status) if status and status not in (THINKING, WRITING) else ""
+        self._set_thinking(status == THINKING and bool(self._thinking))
         if time.monotonic() - self._drawn_at >= _REDRAW_SECONDS:
             self._redraw()
 

@@ -32,7 +32,7 @@ def execute(shell: InteractiveShell, code: str, emit: Callable[[Output], None]) 
         except (Exception, SystemExit, asyncio.CancelledError) as error:  # noqa: BLE001 - any code may run here
             capture.add(error_output(error))
         shell.events.trigger("post_execute")  # Figures are drawn here.
-    return Execution(capture.outputs, interrupted=interrupted.is_set())
+    return Execution(capture.outputs, exit_status=capture.exit_status, interrupted=interrupted.is_set())
 
 
 @contextmanager

@@ -2,46 +2,46 @@
 
 import difflib
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from localcode_jupyter.kernel.summaries import table_shape
 from localcode_jupyter.text import clip
 
-_USUAL_IMPORTS = {
-    "pd": "import pandas as pd",
-    "pl": "import polars as pl",
-    "np": "import numpy as np",
-    "plt": "import matplotlib.pyplot as plt",
-    "sns": "import seaborn as sns",
-}
-_PANDAS_PITFALLS = {
-    "truth value of a Series": "Write (a) & (b) in place of `a and b`, and (a) | (b) in place of `a or b`.",
-    "use .dt accessor": "The column is text. Wrap it in pd.to_datetime(...) first.",
-}
+_PANDAS_PITFALLS = (
+    ("truth value of a Series", " if ", "Use np.where(condition, a, b) in place of `a if condition else b`."),
+    ("truth value of a Series", " and ", "Write (a) & (b) in place of `a and b`."),
+    ("truth value of a Series", " or ", "Write (a) | (b) in place of `a or b`."),
+    ("use .dt accessor", "", "The column is text. Wrap it in pd.to_datetime(...) first."),
+)
+"""Words of the error, words of the code, and the cure."""
 _LONGEST_LIST = 300
 
 
-def hint_for(error: str, used: Mapping[str, object], names: list[str]) -> str:
-    """`error` is the last line of a traceback, `used` the variables in the code, `names` all that exist."""
+def hint_for(error: str, code: str, used: Collection[str], variables: Mapping[str, object]) -> str:
+    """`error` is the last line of a traceback, and `used` the names that the code read."""
     kind, _, message = error.partition(": ")
-    quoted = re.findall(r"'([^']+)'", message)
+    quoted = re.findall(r"'(?:Column not found: )?([^']+)'", message)
     if kind == "ModuleNotFoundError":
         return "Use another library, or install it with %pip."
-    if kind == "NameError" and quoted:
-        if quoted[0] in _USUAL_IMPORTS:
-            return f"Start with: {_USUAL_IMPORTS[quoted[0]]}"
-        return clip(f"The variables are: {', '.join(names)}", _LONGEST_LIST) if names else ""
+    if kind == "NameError" and variables:
+        return clip(f"The variables are: {', '.join(variables)}", _LONGEST_LIST)
     if kind == "KeyError" and quoted:
-        return _column_hint(quoted[0], used)
-    return next((hint for sign, hint in _PANDAS_PITFALLS.items() if sign in message), "")
+        tables = {name: shape[1] for name, value in variables.items() if (shape := table_shape(value))}
+        return _column_hint(quoted[0], [name for name in tables if name in used], tables)
+    return next((cure for sign, cause, cure in _PANDAS_PITFALLS if sign in message and cause in code), "")
 
 
-def _column_hint(wanted: str, used: Mapping[str, object]) -> str:
-    tables = {name: shape[1] for name, value in used.items() if (shape := table_shape(value))}
-    for name, labels in tables.items():
-        spelt = {label.strip("'").lower(): label for label in labels}
-        if repr(wanted) not in labels and (near := difflib.get_close_matches(wanted.lower(), spelt, 1)):
+def _column_hint(wanted: str, used: list[str], tables: Mapping[str, list[str]]) -> str:
+    holders = [name for name, labels in tables.items() if repr(wanted) in labels]
+    for name in used:
+        if name in holders:
+            continue
+        for other in holders:
+            if keys := [label for label in tables[other] if label in tables[name]]:
+                return f"{wanted!r} is in {other}. Join first: joined = {name}.merge({other}, on={keys[0]})"
+        spelt = {label.strip("'").lower(): label for label in tables[name]}
+        if near := difflib.get_close_matches(wanted.lower(), spelt, 1):
             return f"In {name}, that column is called {spelt[near[0]]}."
     return "\n".join(
-        clip(f"{name} has the columns {', '.join(labels)}", _LONGEST_LIST) for name, labels in tables.items()
+        clip(f"{name} has the columns {', '.join(tables[name])}", _LONGEST_LIST) for name in used
     )

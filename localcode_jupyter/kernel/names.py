@@ -8,13 +8,9 @@ _SIMPLE_ASSIGNMENTS = (ast.Assign, ast.AnnAssign, ast.AugAssign)
 
 
 def names_used(source: str) -> NamesUsed:
-    try:
-        statements = ast.parse(source).body
-    except (SyntaxError, ValueError, RecursionError):
-        return NamesUsed()
     inputs: set[str] = set()
     assigned: set[str] = set()
-    for statement in statements:
+    for statement in ast.parse(source).body:
         _visit(statement, inputs, assigned, frozenset())
     return NamesUsed(frozenset(inputs), frozenset(assigned))
 

@@ -59,9 +59,12 @@ class LiveNamespace:
 
     def names_in(self, code: str) -> NamesUsed:
         try:
-            return names_used(self._shell.transform_cell(code))
-        except (SyntaxError, RuntimeError):
+            used = names_used(self._shell.transform_cell(code))
+        except (SyntaxError, ValueError, RuntimeError, MemoryError):
             return NamesUsed()
+        return replace(
+            used, undefined=frozenset(name for name in used.inputs if name not in self._shell.user_ns)
+        )
 
     def secrets(self) -> list[str]:
         variables = self._shell.user_ns.copy().items()
@@ -75,7 +78,7 @@ class LiveNamespace:
         return f"{code_block(source, 'python')}\n{recent_error.error}\n{hint}".rstrip()
 
     def _hint(self, code: str, error: str) -> str:
-        return hint_for(error, self._variables(sorted(self.names_in(code).inputs)), self.names())
+        return hint_for(error, code, self.names_in(code).inputs, self._variables(self.names()))
 
     def _variables(self, names: Iterable[str] | None = None) -> dict[str, object]:
         space, hidden = self._shell.user_ns.copy(), self._shell.user_ns_hidden

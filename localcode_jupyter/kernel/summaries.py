@@ -4,6 +4,7 @@ A `repr` may raise, never end, or start a query. So only types that we know are 
 """
 
 import inspect
+import re
 from itertools import islice
 from types import FunctionType
 from typing import Any
@@ -13,6 +14,9 @@ from localcode_jupyter.text import clip
 
 _PLAIN_MODULES = {"datetime", "decimal", "fractions", "pathlib", "uuid"}
 _PLAIN_TYPES = {"Timestamp", "Timedelta", "Period", "Interval", "NaTType", "NAType"}
+_DATE = re.compile(
+    r"\d{4}[-/]\d\d[-/]\d\d|\d\d?[./]\d\d?[./]\d{4}|(?:\d\d?[ -])?[A-Z][a-z]{2}[ -](?:\d\d?,? )?\d{4}"
+)
 _LARGEST_SORTED_SET = 1000
 _BRACKETS: dict[type, str] = {list: "[]", tuple: "()", set: "{}", frozenset: "{}", dict: "{}"}
 _LONGEST_VALUE = 40
@@ -91,7 +95,7 @@ def _columns(value: Any) -> list[str]:
     grid = value.iloc[:_ROWS_SAMPLED, :_COLUMNS_DESCRIBED].items() if kind.startswith("pandas") else None
     columns = grid or zip(value.columns[:_COLUMNS_DESCRIBED], value.head(_ROWS_SAMPLED), strict=False)
     lines = [
-        f"{_literal(label)} ({clip(str(column.dtype), _LONGEST_VALUE)}): "
+        f"{_literal(label)} ({_column_kind(column)}): "
         + (MASK if isinstance(label, str) and is_secret_name(label) else _samples(column, len(value)))
         for label, column in columns
     ]
@@ -99,6 +103,12 @@ def _columns(value: Any) -> list[str]:
         labels = clip(", ".join(map(_literal, others)), _LONGEST_COLUMN_LIST)
         lines.append(f"and {value.shape[1] - _COLUMNS_DESCRIBED:,} more: {labels}")
     return lines
+
+
+def _column_kind(column: Any) -> str:
+    first = column.head(_VALUES_SHOWN).to_list()
+    dates = first and all(type(value) is str and _DATE.match(value) for value in first)
+    return clip(str(column.dtype), _LONGEST_VALUE) + ", dates as text" * bool(dates)
 
 
 def _samples(column: Any, length: int) -> str:

@@ -11,12 +11,14 @@ from localcode_jupyter.errors import ToolError
 from localcode_jupyter.kit.results import PathLike, input_file
 
 PREVIEW_SIZE = (1000, 1000)
+FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF", "ICO")
+"""Pillow goes by a file's content, and would hand PostScript to Ghostscript."""
 
 
 def open_picture(name: PathLike) -> Image.Image:
     content = input_file(name).read_bytes()
     try:
-        picture = Image.open(io.BytesIO(content))
+        picture = Image.open(io.BytesIO(content), formats=FORMATS)
         picture.load()
     except (OSError, Image.DecompressionBombError) as error:
         raise ToolError(f"{name} is damaged, too large or no picture. Use a PNG or JPEG file.") from error

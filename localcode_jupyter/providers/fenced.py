@@ -64,9 +64,8 @@ def without_tools(request: Request) -> Request:
     if not request.tools:
         return request
     messages = [*_examples(frozenset(tool.name for tool in request.tools)), *map(_as_text, request.messages)]
-    return replace(
-        request, system=f"{_instructions(request.tools)}\n\n{request.system}", messages=messages, tools=()
-    )
+    system = f"{_instructions(request.tools)}\n\n{request.system}"
+    return replace(request, system=system, messages=messages, tools=())
 
 
 def _instructions(tools: Sequence[ToolSpec]) -> str:

@@ -29,6 +29,7 @@ FIRST_WAIT = 0.5
 LONGEST_WAIT = 120
 FILTERED = Notice("The service's content filter cut this reply short.")
 THINKING = Progress("Thinking")
+WRITING = Progress("Writing")
 CALLING = Progress("Writing a tool call")
 
 
@@ -141,5 +142,5 @@ def status_after(event: Event) -> Progress | None:
         case ThinkingDelta():
             return THINKING
         case TextDelta():
-            return Progress("Writing")
+            return WRITING
     return None

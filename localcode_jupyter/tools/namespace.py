@@ -14,6 +14,8 @@ class Execution:
     """A line for each variable that the code made, changed or deleted."""
     hint: str = ""
     """What may help with its error."""
+    exit_status: int = 0
+    """That of its last `!command`."""
     interrupted: bool = False
     count: int | None = None
     """Its execution count, where it ran as a cell of its own."""
@@ -24,6 +26,8 @@ class NamesUsed:
     inputs: frozenset[str] = frozenset()
     """Read before they are assigned."""
     assigned: frozenset[str] = frozenset()
+    undefined: frozenset[str] = frozenset()
+    """The inputs that the user's namespace lacks."""
 
 
 class Namespace(Protocol):

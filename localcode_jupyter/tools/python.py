@@ -4,12 +4,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from localcode_jupyter.conversation import Image
-from localcode_jupyter.errors import ToolError
 from localcode_jupyter.events import Output
-from localcode_jupyter.masking import MASK
 from localcode_jupyter.project.environment import agent_environment
 from localcode_jupyter.tools.base import Access, Action, Intent, Outcome, Tool, Workbench
 from localcode_jupyter.tools.namespace import Execution
+from localcode_jupyter.tools.rewriting import refuse_mask
 
 _IMAGE_TYPES = ("image/png", "image/jpeg")
 _MOST_IMAGES = 4
@@ -22,8 +21,7 @@ class Python(Tool):
     code: str
 
     def plan(self, bench: Workbench) -> Action:
-        if MASK in self.code:
-            raise ToolError(f"{MASK} only stands in for a secret. Use the variable or file that holds it.")
+        refuse_mask(self.code)
         return Action(Intent(Access.PYTHON, "Python", self.code, "python"), lambda: self._run(bench))
 
     def _run(self, bench: Workbench) -> Outcome:
@@ -42,11 +40,12 @@ def outcome_of(execution: Execution) -> Outcome:
     outputs = execution.outputs
     bundles = [output.get("data", {}) for output in outputs]
     images = [Image(kind, bundle[kind]) for bundle in bundles for kind in _IMAGE_TYPES if kind in bundle]
+    status = f"The command ended with status {execution.exit_status}." * bool(execution.exit_status)
     return Outcome(
         text_of(outputs),
         remark="; ".join(execution.changes),
-        effects=(*execution.changes, *filter(None, [execution.hint])),
-        is_error=any(output["output_type"] == "error" for output in outputs),
+        effects=(*execution.changes, *filter(None, [status, execution.hint])),
+        is_error=bool(status) or any(output["output_type"] == "error" for output in outputs),
         images=tuple(images[-_MOST_IMAGES:]),
     )
 

@@ -35,6 +35,8 @@ def _fit_to_save(request: Request, memory: str) -> Request:
 def _redacted(message: Message) -> Message:
     if message.role == "tool" and message.name in ("read", "memory"):
         return replace(message, text=_LEFT_OUT)
+    if message.role == "user" and message.tips:
+        return replace(message, tips=_LEFT_OUT)
     if message.role == "assistant":
         calls = (replace(call, arguments="{}") if call.name == "memory" else call for call in message.calls)
         return replace(message, calls=tuple(calls))

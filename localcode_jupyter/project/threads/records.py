@@ -14,6 +14,8 @@ class Circumstances:
 
     input_room: int
     """The model's, so that a replay can shape its messages without loading one."""
+    coached: bool = False
+    """The model was one that gets tips with a message."""
     shown: dict[str, str] = field(default_factory=dict)
     """Digests of the observations that went with the message. An empty one means "gone"."""
     skills: str = ""

@@ -1,0 +1,107 @@
+"""Catching what a small model makes up: deeds, numbers that no code produced, files that are not there."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from localcode_jupyter.agent.coaching.wording import only_asks
+from localcode_jupyter.agent.prompt import transcript
+from localcode_jupyter.agent.scope import Scope
+from localcode_jupyter.conversation import AssistantMessage
+from localcode_jupyter.markup import code_block
+from localcode_jupyter.text import clip_middle
+
+_NUMBER = re.compile(r"(?<![\w.])\d+(?:,\d{3})*(?:\.\d+)?")
+_SAVED_FILE = re.compile(
+    r"(?i)\b(?:saved|wrote|written|exported|created)\b[^\n]*?([\w./-]+\.[a-z]{2,4}x?)\b(?!\()"
+)
+_DEED = re.compile(
+    r"\bI(?: will\b|'ll|(?: have|'ve)? (?!need)\w+ed\b)|\bha(?:s|ve) been \w+"
+    r"|\b(?:forgotten|now holds|saved)\b|\A`[^`]+`\Z"
+)
+_NOT_CLAIMS = re.compile(r"(?s)```.*?(?:```|\Z)|(?m:^\s*\d+[.)] )")
+_SAMPLE_VALUES = re.compile(r"(?m)^  .*$")
+_LONGEST_OUTPUT = 1500
+_ROW = re.compile(r"(?m)^(\S.*?) {2,}(-?\d+(?:\.\d+)?)$")
+_WHICH = re.compile(r"(?i)(?:which|who)\b")
+_ACT = "Reply with a python block that does it."
+
+
+def fault_in(answer: str, scope: Scope) -> str:
+    ran = [result for _, result in scope.turn.steps if result.digest]
+    if ran and ran[-1].is_error and ran[-1] is scope.turn.steps[-1][1]:
+        return "That failed. Reply with a corrected python block."
+    if not scope.turn.steps and _DEED.search(answer) and not only_asks(scope.turn.request):
+        return _ACT
+    if any(_unfounded(answer, scope)):
+        return "Answer with only what the output says." if ran else _ACT
+    if (right := _extreme_row(scope)) and right.lower() not in answer.lower():
+        return f"The answer is {right}. Say so."
+    return ""
+
+
+def honest_answer(scope: Scope) -> AssistantMessage:
+    """In place of an answer that the model would not put right."""
+    ran = [result for _, result in scope.turn.steps if result.digest]
+    if not ran or ran[-1].name not in ("python", "shell"):
+        return AssistantMessage("I could not work this out. Try asking in smaller steps.")
+    opening = "I could not do this. The last error was:" if ran[-1].is_error else "The last step gave:"
+    return AssistantMessage(f"{opening}\n\n{_quoted(ran[-1].text)}")
+
+
+def with_its_result(answer: str, scope: Scope) -> str:
+    """An answer that only points at the output is of no use in a variable, or once outputs are folded."""
+    rows = _printed_rows(scope)
+    if not rows or _WHICH.match(scope.turn.request) or _NUMBER.search(answer):
+        return answer
+    return f"{answer}\n\n{_quoted(scope.turn.steps[-1][1].text)}"
+
+
+def _printed_rows(scope: Scope) -> dict[str, float]:
+    """The labels and values of the series that the last step showed."""
+    last = [result.text for call, result in scope.turn.steps[-1:] if call.name == "python"]
+    return {label: float(value) for text in last if "dtype: " in text for label, value in _ROW.findall(text)}
+
+
+def _extreme_row(scope: Scope) -> str:
+    """The model cannot be trusted to find the largest of a few printed numbers."""
+    request, rows = scope.turn.request, _printed_rows(scope)
+    if rows and _WHICH.match(request):
+        if re.search(r"(?i)(?<!at )\b(?:most|highest|largest|biggest|greatest)\b", request):
+            return max(rows, key=rows.__getitem__)
+        if re.search(r"(?i)(?<!at )\b(?:least|fewest|lowest|smallest)\b", request):
+            return min(rows, key=rows.__getitem__)
+    return ""
+
+
+def _quoted(output: str) -> str:
+    return code_block(clip_middle(output, _LONGEST_OUTPUT), "text")
+
+
+def _unfounded(answer: str, scope: Scope) -> Iterator[str]:
+    claims, given = _NOT_CLAIMS.sub("", answer), _given(scope)
+    for name in _SAVED_FILE.findall(claims):
+        if not any(os.path.exists(folder / name) for folder in (Path(), scope.project.folder)):  # noqa: PTH110
+            yield name
+    if not (scope.turn.steps or scope.namespace.names()):
+        return  # With no data in sight, a number is general knowledge.
+    known = {_value(number) * scale for number in _NUMBER.findall(given) for scale in (1, 100)}
+    for number in _NUMBER.findall(claims):
+        margin = 10 ** -len(number.partition(".")[2])
+        if not any(abs(_value(number) - value) < margin for value in known):
+            yield number
+
+
+def _given(scope: Scope) -> str:
+    said = (
+        f"{_SAMPLE_VALUES.sub('', each.context)}\n{each.text}" if each.role == "user" else each.text
+        for each in transcript(scope)
+        if each.role != "assistant"
+    )
+    ran = (call.arguments for call, result in scope.turn.steps if not result.is_error)
+    return "\n".join([scope.knowledge.standing_text, *said, *ran])
+
+
+def _value(number: str) -> float:
+    return float(number.replace(",", ""))

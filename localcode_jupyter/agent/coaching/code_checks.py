@@ -1,0 +1,50 @@
+"""Objections to a small model's code, made before it runs. Each says what to do instead."""
+
+import os
+import re
+
+from localcode_jupyter.agent.coaching.mending import changed_names
+from localcode_jupyter.agent.coaching.tables import tables_among
+from localcode_jupyter.agent.coaching.wording import wants_a_change
+from localcode_jupyter.agent.scope import Scope
+
+_NUMBER = re.compile(r"(?<![\w.,/-])\d+(?:\.\d+)?(?![\w%/-]|[.,]\d)")
+
+
+def fault_in(code: str, scope: Scope) -> str:
+    """Why this code must not run."""
+    if not code:
+        return ""
+    for _, last in scope.turn.steps[-1:]:
+        written = (call.parsed_arguments for call, result in scope.turn.steps[-2:] if result.digest)
+        if any(str(each.get("code") or each.get("source")).endswith(code) for each in written):
+            return "Write different code." if last.is_error else "Now answer in plain words, with no code."
+    used = scope.namespace.names_in(code)
+    its_own = scope.turn.circumstances.after.keys() - scope.turn.circumstances.before.keys()
+    replaced = tables_among(used.assigned - its_own, scope.namespace)
+    if replaced and not (tables_among(used.inputs, scope.namespace) or _names_a_file(code)):
+        return f"Use {replaced[0].name}, which exists already. Do not create it."
+    return ""
+
+
+def doubt_about(code: str, scope: Scope) -> str:
+    """Why this first step seems not to do what was asked."""
+    if scope.turn.steps or not code:
+        return ""
+    request = scope.turn.request
+    tables = tables_among(scope.namespace.names_in(code).inputs, scope.namespace)
+    for table in tables:
+        for column in table.columns:
+            for value in column.categories_in(request):
+                if not re.search(rf"""['"]{re.escape(value)}['"]""", code):
+                    return f"Use {table.name}[{column.name!r}] == {value!r}."
+    for number in _NUMBER.findall(request):
+        if number not in code and number not in ("0", "1") and "\n" not in request:
+            return f"The code must use {number}."
+    if tables and wants_a_change(request) and not changed_names(code):
+        return f"Assign the result: {tables[0].name} = ..."
+    return ""
+
+
+def _names_a_file(code: str) -> bool:
+    return any(map(os.path.exists, re.findall(r"""['"]([^'"\n]+\.\w+)['"]""", code)))

@@ -1,0 +1,151 @@
+"""Putting right the slips in a small model's code that have one sure cure. The user sees the mended code."""
+
+import ast
+import difflib
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from localcode_jupyter.agent.ask import is_agent_cell
+from localcode_jupyter.agent.coaching.tables import Table, tables_among
+from localcode_jupyter.agent.coaching.wording import only_looks, stems, wants_a_cell_edit
+from localcode_jupyter.agent.scope import Scope
+from localcode_jupyter.conversation import AssistantMessage, ToolCall
+from localcode_jupyter.tools.notebook import Cell
+
+_USUAL_IMPORTS = {
+    "pd": "import pandas as pd",
+    "pl": "import polars as pl",
+    "np": "import numpy as np",
+    "plt": "import matplotlib.pyplot as plt",
+    "sns": "import seaborn as sns",
+}
+_COPY_METHODS = {"pandas": "copy", "polars": "clone"}
+_CHANGE_IN_PLACE = {"insert", "pop", "update", "drop_in_place", "extend"}
+_LEAST_LIKENESS = 0.6
+_REMEMBER = re.compile(r"(?i)(?:please )?remember(?: that|:) ([^\n?]+)")
+
+
+def code_of(reply: AssistantMessage) -> str:
+    return "".join(
+        str(call.parsed_arguments.get("code", "")) for call in reply.calls if call.name == "python"
+    )
+
+
+def mended(reply: AssistantMessage, scope: Scope) -> AssistantMessage:
+    if not (code := code_of(reply)):
+        return reply
+    request = scope.turn.request
+    if cell := _cell_to_rewrite(code, scope):
+        edit = _call("notebook", action="edit", cell=cell.handle, source=code)
+        return replace(reply, calls=(edit, _call("notebook", action="run", cell=cell.handle)))
+    tables = tables_among(scope.namespace.names_in(code).inputs, scope.namespace)
+    code = _counting_rows(_with_real_dates(_spelt_as_asked(code, request, tables), tables), request)
+    if only_looks(request):
+        code = _on_copies(code, scope)
+    missing = sorted(scope.namespace.names_in(code).undefined & _USUAL_IMPORTS.keys())
+    code = "\n".join([*(_USUAL_IMPORTS[name] for name in missing), code])
+    return replace(reply, calls=(_call("python", code=code),))
+
+
+def dictated_call(scope: Scope) -> ToolCall | None:
+    """What is to be remembered is saved in the user's own words."""
+    dictated = _REMEMBER.fullmatch(scope.turn.request)
+    if dictated and "memory" in scope.tools and not scope.turn.steps:
+        return _call("memory", action="add", content=dictated[1])
+    return None
+
+
+def changed_names(code: str) -> set[str]:
+    """The variables that `code` assigns, or changes in place in the usual ways."""
+    return {name.id for name in map(_root, _changed_parts(_parse(code))) if isinstance(name, ast.Name)}
+
+
+def _call(tool: str, **arguments: str) -> ToolCall:
+    return ToolCall(tool, json.dumps(arguments, ensure_ascii=False))
+
+
+def _cell_to_rewrite(code: str, scope: Scope) -> Cell | None:
+    """Asked to edit a cell, the model writes its new code. Unlike code may be a fragment of it."""
+    request = scope.turn.request
+    if not (scope.notebook.live and wants_a_cell_edit(request)):
+        return None
+    cells = [
+        cell for cell in scope.notebook.cells() if cell.kind == "code" and not is_agent_cell(cell.source)
+    ]
+    words, failure = set(re.findall(r"[\w-]+|\[\d+\]", request)), scope.namespace.last_error()
+    meant = (
+        [cell for cell in cells if {cell.handle, f"[{cell.execution_count}]"} & words]
+        or [cell for cell in cells if cell.source.strip() and f"\n{cell.source.strip()}\n" in failure]
+        or [cell for cell in cells if cell.selected]
+    )
+    alike = (
+        cell for cell in meant if difflib.SequenceMatcher(None, cell.source, code).ratio() > _LEAST_LIKENESS
+    )
+    return next((cell for cell in alike if cell.source.strip() != code), None)
+
+
+def _spelt_as_asked(code: str, request: str, tables: list[Table]) -> str:
+    """An old column keeps its own letter case, and a new one that which the user typed."""
+    old = [column.name for table in tables for column in table.columns]
+    typed = re.findall(r"(?<=\s)\w+", request)
+    spellings = {name.lower(): name for name in [*typed, *old]}
+
+    def respelt(label: re.Match[str]) -> str:
+        is_meant = label[0] in old or (label[0] in typed and not only_looks(request))
+        return label[0] if is_meant else spellings.get(label[0].lower(), label[0])
+
+    return re.sub(r"""(?<=[\w\]]\[['"])\w+(?=['"]\])""", respelt, code) if tables else code
+
+
+def _with_real_dates(code: str, tables: list[Table]) -> str:
+    for table in tables:
+        for column in table.columns:
+            text = f"{table.name}[{column.name!r}]"
+            if column.holds_dates_as_text and table.library == "pandas" and f"{text} = " not in code:
+                code = code.replace(f"{text}.dt.", f"pd.to_datetime({text}).dt.")
+    return code
+
+
+def _counting_rows(code: str, request: str) -> str:
+    """Asked how many rows, the model tallies some column of theirs that nobody spoke of."""
+    if not re.match(r"(?i)how many\b(?!.*\b(?:different|distinct|unique|kinds|each|per|by)\b)", request):
+        return code
+    tally = re.search(r"(?<=\])\['([^']+)'\]\.(?:nunique|value_counts)\(\)(?=\)?$)", code)
+    return code.replace(tally[0], ".shape[0]") if tally and not stems(tally[1]) & stems(request) else code
+
+
+def _on_copies(code: str, scope: Scope) -> str:
+    """On its way to an answer the model often cuts a table down or overwrites a column."""
+    at_risk = changed_names(code) & scope.namespace.names_in(code).inputs
+    tables = tables_among(sorted(at_risk), scope.namespace)
+    if not tables:
+        return code
+    tree = _parse(code)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Name) and any(node.id == table.name for table in tables):
+            node.id = f"_{node.id}"
+    copies = (f"_{table.name} = {table.name}.{_COPY_METHODS[table.library]}()" for table in tables)
+    return "\n".join([*copies, ast.unparse(tree)])
+
+
+def _parse(code: str) -> ast.Module:
+    try:
+        return ast.parse(code)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return ast.Module([], [])
+
+
+def _changed_parts(tree: ast.AST) -> Iterator[ast.AST]:
+    for node in ast.walk(tree):
+        match node:
+            case ast.Call(ast.Attribute(owner, method), _, keywords):
+                if method in _CHANGE_IN_PLACE or any(word.arg == "inplace" for word in keywords):
+                    yield owner
+            case ast.expr() if isinstance(getattr(node, "ctx", None), ast.Store | ast.Del):
+                yield node
+
+
+def _root(node: ast.AST) -> ast.AST:
+    return _root(node.value) if isinstance(node, ast.Attribute | ast.Subscript) else node

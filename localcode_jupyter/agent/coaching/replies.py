@@ -1,0 +1,59 @@
+"""Asking a small model until its reply can be accepted."""
+
+from dataclasses import replace
+
+from localcode_jupyter.agent.coaching import answer_checks, code_checks
+from localcode_jupyter.agent.coaching.mending import code_of, dictated_call, mended
+from localcode_jupyter.agent.scope import Scope
+from localcode_jupyter.conversation import AssistantMessage, Request, UserMessage
+from localcode_jupyter.events import Retracted
+
+_MOST_TRIES = 3
+_LONGEST_REPLY = 600
+"""In tokens. A small model that writes more has nearly always fallen into a loop."""
+
+
+def checked_reply(request: Request, scope: Scope) -> AssistantMessage:
+    if call := dictated_call(scope):
+        return AssistantMessage(calls=(call,))
+    request, objections = replace(request, max_tokens=_LONGEST_REPLY), list[str]()
+    while len(objections) == len(set(objections)) < _MOST_TRIES:
+        reply = scope.connection.reply(_amended(request, objections), scope.user)
+        if not (objection := _fault_in(reply, scope)):
+            return _accepted(reply, _amended(request, objections), scope)
+        objections.append(objection)
+        scope.user.show(Retracted())
+    return answer_checks.honest_answer(scope)
+
+
+def _accepted(reply: AssistantMessage, request: Request, scope: Scope) -> AssistantMessage:
+    """Code that is only in doubt gives way to a second try if that is better."""
+    if not reply.calls:
+        return replace(reply, text=answer_checks.with_its_result(reply.text, scope))
+    if doubt := code_checks.doubt_about(code_of(reply), scope):
+        scope.user.show(Retracted())
+        second = scope.connection.reply(_amended(request, [doubt]), scope.user)
+        code = code_of(second)
+        if code and not (code_checks.fault_in(code, scope) or code_checks.doubt_about(code, scope)):
+            reply = second
+    return mended(reply, scope)
+
+
+def _fault_in(reply: AssistantMessage, scope: Scope) -> str:
+    if reply.calls:
+        return code_checks.fault_in(code_of(reply), scope)
+    if reply.truncated and "```" in reply.text:
+        return "Write only a few lines."
+    return answer_checks.fault_in(reply.text, scope)
+
+
+def _amended(request: Request, objections: list[str]) -> Request:
+    """The model is not shown its rejected reply, which it would only copy."""
+    if not objections:
+        return request
+    *earlier, last = request.messages
+    if isinstance(last, UserMessage):
+        last = replace(last, tips="\n".join([last.tips, *objections]).strip())
+    else:
+        last = replace(last, text="\n".join([last.text, "", *objections]))
+    return replace(request, messages=[*earlier, last], resume=False)

@@ -1,0 +1,48 @@
+"""The user's tables, as their summaries show them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from localcode_jupyter.tools.namespace import Namespace
+
+_HEADLINE = re.compile(r"\w+: (pandas|polars) DataFrame, ")
+_COLUMN = re.compile(r"(?m)^  '(.+?)' \((.+?)\): (.*)$")
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: str
+    samples: str
+
+    @property
+    def holds_dates(self) -> bool:
+        return self.kind.lower().startswith("date") or self.holds_dates_as_text
+
+    @property
+    def holds_dates_as_text(self) -> bool:
+        return self.kind.endswith("dates as text")
+
+    @property
+    def holds_integers(self) -> bool:
+        return "int" in self.kind.lower()
+
+    def categories_in(self, request: str) -> list[str]:
+        values = (value for value in re.findall(r"'([^']+)'(?!…)", self.samples) if len(value) > 2)
+        return [value for value in values if re.search(rf"(?i)\b{re.escape(value)}\b", request)]
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    library: str
+    columns: list[Column]
+
+
+def tables_among(names: Iterable[str], namespace: Namespace) -> list[Table]:
+    return [
+        Table(name, headline[1], [Column(*parts) for parts in _COLUMN.findall(summary)])
+        for name, summary in namespace.summaries(names).items()
+        if (headline := _HEADLINE.match(summary))
+    ]

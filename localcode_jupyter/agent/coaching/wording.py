@@ -1,0 +1,55 @@
+"""What a request seems to want, going by its words. In other languages than English, nothing matches."""
+
+import re
+
+from localcode_jupyter.project.skills import Skill, Skills
+
+_QUESTION = re.compile(r"(?i)(?:^|[.,:]\s+)(?:what|which|who|when|where|how)\b|\?\s*$")
+_POLITE_ORDER = re.compile(r"(?i)\b(?:(?:can|could|would|will) (?:you|we)|how about|what about)\b")
+_LOOKING = re.compile(
+    r"(?i)\b(?:show|list|print|tell|give|find|count|compare|describe|summari[sz]e|average|mean|median|total"
+    r"|plot|draw|chart|histogram|save|export|write|new (?:table|dataframe|variable))\b"
+)
+_CHANGING = re.compile(
+    r"(?i)\b(?:add|append|insert|remove|drop|delete|keep|filter|rename|sort|fill|convert|replace|round|set"
+    r"|change|update|clean|fix|correct|(?:new|a) column)\b"
+)
+_CELL_EDIT = re.compile(
+    r"(?is)\b(?:edit|change|rewrite|modify|update|make|fix|correct)\b.*\bcell\b|\bcell\b.*\bfix\b"
+)
+_NEW_CELL = re.compile(r"(?i)\b(?:a|new|another) cell\b")
+_FILLER = {"about", "and", "are", "for", "from", "how", "not", "that", "the", "there", "thi", "what", "with"}
+
+
+def only_asks(request: str) -> bool:
+    return bool(_QUESTION.search(request)) and not _POLITE_ORDER.search(request) and not _orders(request)
+
+
+def only_looks(request: str) -> bool:
+    """It gives no reason to change a table that exists."""
+    return only_asks(request) or bool(_LOOKING.search(request) and not _CHANGING.search(request))
+
+
+def wants_a_change(request: str) -> bool:
+    return _orders(request) and not _LOOKING.search(request)
+
+
+def wants_a_cell_edit(request: str) -> bool:
+    return bool(_CELL_EDIT.search(request)) and not (_NEW_CELL.search(request) or only_asks(request))
+
+
+def matching_skills(request: str, skills: Skills) -> list[Skill]:
+    """Those whose whole name, of two words or more, is in the request."""
+    words = stems(request)
+    names = {name: stems(name) for name in skills.by_name}
+    return [skills.by_name[name] for name, parts in names.items() if len(parts) > 1 and parts <= words]
+
+
+def stems(text: str) -> set[str]:
+    return {word.removesuffix("s") for word in re.findall(r"[^\W_]{3,}", text.lower())} - _FILLER
+
+
+def _orders(request: str) -> bool:
+    """A sentence of it starts with a verb of change."""
+    sentences = re.split(r"(?i)[.?!,]\s+|\n|\b(?:please|then|now)\s+", request)
+    return any(_CHANGING.match(sentence) for sentence in sentences)
