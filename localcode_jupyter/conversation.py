@@ -1,12 +1,13 @@
 """Messages and tool calls: the words that every part shares."""
 
-import json
 import threading
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
+
+from localcode_jupyter.text import encodable, parse_json
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,12 @@ class ToolSpec:
     parameters: dict[str, Any]
 
 
+def _make_encodable(message: object, *names: str) -> None:
+    """A model can write half of a character as a JSON escape, and a server can split one in two."""
+    for name in names:
+        object.__setattr__(message, name, encodable(getattr(message, name)))
+
+
 def new_call_id() -> str:
     return f"call_{uuid.uuid4().hex[:16]}"
 
@@ -33,12 +40,15 @@ class ToolCall:
     """JSON as the model wrote it, so that it is echoed byte for byte and its faults can be named."""
     id: str = field(default_factory=new_call_id)
 
+    def __post_init__(self) -> None:
+        _make_encodable(self, "name", "arguments")
+
     @property
     def parsed_arguments(self) -> dict[str, Any]:
         """The arguments, or none where the model did not write a JSON object."""
         try:
-            parsed = json.loads(self.arguments)
-        except (ValueError, RecursionError):
+            parsed = parse_json(self.arguments)
+        except ValueError:
             return {}
         return parsed if isinstance(parsed, dict) else {}
 
@@ -86,6 +96,9 @@ class AssistantMessage:
     truncated: bool = False
     """The reply hit its token limit."""
     role: Literal["assistant"] = "assistant"
+
+    def __post_init__(self) -> None:
+        _make_encodable(self, "text", "thinking")
 
 
 @dataclass(frozen=True)

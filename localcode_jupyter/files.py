@@ -16,7 +16,8 @@ def write_atomically(path: Path, content: str | bytes, *, mode: int = 0o666) -> 
     draft = path.with_name(f".{secrets.token_hex(6)}.draft")
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            if path.exists():
+            # Only where it differs, since a mount that has no modes refuses to set one.
+            if path.exists() and path.stat().st_mode != draft.stat().st_mode:
                 shutil.copymode(path, draft)
             file.write(content.encode() if isinstance(content, str) else content)
             file.flush()

@@ -8,12 +8,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit, urlunsplit
 
-from filelock import FileLock
 from pydantic import BaseModel
 
 from localcode_jupyter.errors import SettingError
 from localcode_jupyter.files import read_text, write_atomically
 from localcode_jupyter.home import ensure_home, home_folder
+from localcode_jupyter.locks import locked
 from localcode_jupyter.settings import Settings, set_in_environment
 from localcode_jupyter.text import digest
 
@@ -148,7 +148,7 @@ def _read() -> _KeyFile:
 @contextmanager
 def _editing() -> Iterator[_KeyFile]:
     try:
-        with FileLock(ensure_home() / "keys.lock"):
+        with locked(ensure_home() / "keys.lock"):
             stored = _read()
             yield stored
             write_atomically(key_file(), stored.model_dump_json(indent=2), mode=0o600)

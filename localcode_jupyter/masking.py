@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 
 from localcode_jupyter.keys import known_keys
+from localcode_jupyter.text import encodable
 
 MASK = "[secret hidden]"
 
@@ -15,10 +16,16 @@ _SECRET_WORD = (
 )
 _SECRET_NAME = re.compile(rf"(?:{_SECRET_WORD}|(?i:[_-](?:pwd?|pass)))_?\d*$")
 _ASSIGNED = rf"{_SECRET_WORD}['\"]?\]?(?:: ?str)?[ \t]*[:=][ \t]*"
+_BARE = r"""[^\s'"()\[\]{},;&]"""
+_LONGEST_NAME = 100
 _PATTERNS = [
     # `<eos>`, `{name}` and `$NAME` are markers or references, not values.
     re.compile(rf"""{_ASSIGNED}(['"])(?![<\[{{$])(?P<secret>(?:(?!\1).){{6,}})\1"""),
-    re.compile(rf"""(?m){_ASSIGNED}(?![$<])(?P<bare>[^\s'"()\[\]{{}},;&]{{6,}})(?=[ \t]*\r?$|[&;]| +#)"""),
+    # The second branch passes over a long run that is no value, which every name in it would scan again.
+    re.compile(
+        rf"(?m){_ASSIGNED}(?![$<])"
+        rf"(?:(?P<bare>{_BARE}{{6,}})(?=[ \t]*\r?$|[&;]| +#)|{_BARE}+(?={_BARE}{{{_LONGEST_NAME}}}))"
+    ),
     re.compile(r"://[^\s/:@]*:(?![{$\[])(?P<secret>[^\s/]{1,256})@"),
     re.compile(r"(?i:authorization)['\"]?: *['\"]?(?:Bearer|Basic) (?P<secret>[\w.~+/=-]{8,})"),
     re.compile(r"PRIVATE KEY-----\s(?P<secret>[\w\s+/=:,]{40,})"),
@@ -45,16 +52,20 @@ def hide(text: str, secrets: Iterable[str]) -> str:
 
 def mask(text: str, others: Iterable[str] = ()) -> str:
     """Hide known secrets, values under secret-looking names and passwords in URLs."""
-    # A lone surrogate, as in a file name that is not UTF-8, could be neither stored nor sent.
-    text = hide(text, known_secrets(others)).encode(errors="backslashreplace").decode()
+    text = encodable(hide(text, known_secrets(others)))
     for pattern in _PATTERNS:
         text = pattern.sub(_hide_match, text)
     return text
 
 
+def _is_value(bare: str | None) -> bool:
+    """`self.token = token` holds none."""
+    return bare is not None and (len(bare) > _LONGEST_NAME or not _CODE.fullmatch(bare))
+
+
 def _hide_match(match: re.Match[str]) -> str:
     group = "bare" if "bare" in match.re.groupindex else "secret"
-    if group == "bare" and _CODE.fullmatch(match[group]):  # `self.token = token` holds no value.
+    if group == "bare" and not _is_value(match[group]):
         return match[0]
     return (
         match.string[match.start() : match.start(group)] + MASK + match.string[match.end(group) : match.end()]

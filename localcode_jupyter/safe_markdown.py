@@ -12,10 +12,12 @@ from markdown_it import MarkdownIt
 from localcode_jupyter.markup import DOLLAR, code_block, entities
 
 _NEARBY = r"(?!//)[\w./#%-]+"
+# The bounds keep a model that repeats an opening mark from taking time by the square of its reply.
 _INLINE = re.compile(
-    rf"""(?P<code>(?P<ticks>`+)(?!`)(?P<inner>[^\n]+?)(?<!`)(?P=ticks)(?!`))
+    rf"""(?P<code>(?P<ticks>`{{1,16}})(?!`)(?P<inner>[^\n]{{1,1000}}?)(?<!`)(?P=ticks)(?!`))
     | (?P<maths>\$\$(?:[^$`\n]|\n(?!\s*\n))+\$\$ | (?<!\w)\$(?![\s$])[^$`\n]+(?<![\s\\(])\$(?!\w))
-    | \\\((?P<inline_maths>[^$`\n]+?)\\\) | \\\[(?P<display_maths>(?:[^$`\n]|\n(?!\s*\n))+?)\\\]
+    | \\\((?P<inline_maths>[^$`\n]{{1,1000}}?)\\\)
+    | \\\[(?P<display_maths>(?:[^$`\n]|\n(?!\s*\n)){{1,1000}}?)\\\]
     | (?P<dollar>\\?\$)
     | (?P<kept>!\[[\w .,-]*\]\({_NEARBY}\) | \]\((?=https?://|mailto:|{_NEARBY}\)) | \\[!#*+.>_|-])
     | (?P<image>!(?=\[))
@@ -74,4 +76,4 @@ def _maths(formula: str) -> str:
 
 @cache
 def _parser() -> MarkdownIt:
-    return MarkdownIt("commonmark", {"html": False})
+    return MarkdownIt("commonmark", {"html": False}).disable("inline")

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 import tomlkit
-from filelock import FileLock
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from tomlkit.exceptions import TOMLKitError
 
 from localcode_jupyter.errors import SettingError
 from localcode_jupyter.files import read_text, write_atomically
 from localcode_jupyter.home import ensure_home, home_folder
+from localcode_jupyter.locks import locked
 
 ProviderName = Literal["on-device", "cloud-compute", "openrouter", "openai-compatible", "openai", "anthropic"]
 Effort = Literal["low", "medium", "high", "max"]
@@ -126,7 +126,7 @@ def save_setting(key: str, value: Any) -> None:
     if value is not None:
         value = parse_setting(key, value)
     try:
-        with FileLock(ensure_home() / "settings.lock"):
+        with locked(ensure_home() / "settings.lock"):
             document = _read_document()
             table: Any = document
             if key == "model":  # Each provider remembers its own.

@@ -5,8 +5,11 @@ import re
 SKILL_NAME = re.compile(r"\$(?![A-Z_\d]+(?:\s|$))([^\W\d_](?:[\w.-]*\w)?)(?=[,:;.!?]?(?:\s|$))")
 """`$5` and `$HOME` are plain text."""
 
-_PREAMBLE = r"(?:[ \t]*(?:#.*)?\r?\n)*[ \t]*"
-_MESSAGE_CELL = re.compile(rf"{_PREAMBLE}(?:%%agent(?=\s|$)|(?={SKILL_NAME.pattern})|%agent(?=[ \t].*\s*\Z))")
+# A line must match in one way only, or each would double the time that an ordinary cell waits.
+_PREAMBLE = r"(?:[ \t]*(?:#.*|\r)?\n)*[ \t]*"
+_MESSAGE_CELL = re.compile(
+    rf"{_PREAMBLE}(?:%%agent(?=\s|$)|(?={SKILL_NAME.pattern})|%agent(?=[ \t].*(?:\n\s*)?\Z))"
+)
 
 
 def agent_text(source: str) -> str | None:

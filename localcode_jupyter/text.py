@@ -1,7 +1,9 @@
-"""Measuring and shortening text."""
+"""Measuring, shortening and reading text."""
 
 import hashlib
+import json
 import string
+from typing import Any
 
 _LETTERS = (string.ascii_letters + " ").encode()
 
@@ -23,6 +25,22 @@ def clip_middle(text: str, limit: int, note: str = "") -> str:
         return text
     head, tail = text[: limit * 2 // 3], text[len(text) - limit // 3 :]
     return f"{head}\n[… {len(text) - len(head) - len(tail):,} characters left out{note} …]\n{tail}"
+
+
+def parse_json(text: str | bytes) -> Any:
+    """Raises `ValueError`, whatever is wrong with the text."""
+    try:
+        return json.loads(text)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def encodable(text: str) -> str:
+    """A lone surrogate could be neither stored nor sent. Two that make a character are joined."""
+    if text.isascii():
+        return text
+    joined = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
+    return joined.encode(errors="backslashreplace").decode()
 
 
 def digest(*parts: str) -> str:

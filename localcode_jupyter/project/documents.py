@@ -15,6 +15,10 @@ from localcode_jupyter.project.trust import is_recorded, record
 Confirm = Callable[[str], bool]
 """Asks the user a yes-or-no question. The answer is no where nobody can be asked."""
 
+LONGEST_DOCUMENT = 1_000_000
+
+# Normalising a run of accents takes time by the square of its length, so text goes in by pieces.
+_PIECE = re.compile("(?s).{1,500}[\u0300-\u036f]{0,8}")
 _SECRET_FOLDERS = {".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", "gcloud", "secrets", ".secrets"}
 _SECRET_FILE = re.compile(
     r"""\.env(rc|[._-].*)? | .*\.(env|pem|key|p12|pfx|ppk|jks|keystore|kdbx|keytab|tfvars|tfstate)
@@ -40,7 +44,8 @@ def is_likely_secret(path: Path, inside: Path | None = None) -> bool:
 
 def tidy(text: str) -> str:
     """The same text whatever editor saved it: no trailing spaces, and one form of space and accent."""
-    lines = (line.rstrip() for line in unicodedata.normalize("NFC", text).replace("\xa0", " ").split("\n"))
+    composed = _PIECE.sub(lambda piece: unicodedata.normalize("NFC", piece[0]), text)
+    lines = (line.rstrip() for line in composed.replace("\xa0", " ").split("\n"))
     return "\n".join(lines).strip("\n")
 
 
@@ -49,12 +54,14 @@ def split_entries(text: str) -> list[str]:
     return [entry for entry in entries if entry]
 
 
-def read_document(path: Path, limit: int = -1) -> str:
-    """The first `limit` characters. Raises `OSError` or `UnicodeError`, which `reason` puts in words."""
+def read_document(path: Path, limit: int = LONGEST_DOCUMENT, *, cut: bool = False) -> str:
+    """Past `limit` characters it is refused, or `cut`. Raises what `reason` puts in words."""
     if not stat.S_ISREG(path.stat().st_mode):  # Opening a pipe would wait for ever.
         raise OSError("it is not an ordinary file")
     with path.open(encoding="utf-8-sig") as file:
         text = file.read(limit)
+        if not cut and file.read(1):
+            raise OSError(f"it has over {limit:,} characters")
     if "\0" in text:
         raise UnicodeError
     return text
@@ -72,12 +79,14 @@ class Reader:
 
     project: Project
     confirm: Confirm = lambda question: False
+    will_write: bool = False
+    """What is read here is also written, with no further question."""
     problems: list[str] = field(default_factory=list)
 
-    def read(self, path: Path, limit: int = -1) -> str:
+    def read(self, path: Path, limit: int = LONGEST_DOCUMENT, *, cut: bool = False) -> str:
         """Empty if the file is missing or cannot be read. It does not judge links: see `may_follow`."""
         try:
-            return read_document(path, limit)
+            return read_document(path, limit, cut=cut)
         except (OSError, UnicodeError) as error:
             if not isinstance(error, FileNotFoundError):
                 self.note(path, f"could not be read: {reason(error)}")
@@ -86,7 +95,7 @@ class Reader:
             return ""
 
     def may_follow(self, path: Path) -> bool:
-        """A link that leaves the workspace or reaches a likely secret needs a yes, which is remembered."""
+        """A doubtful link needs a yes, which is remembered."""
         target = real_path(path)
         doubt = self._doubt(target) if target != path and os.path.lexists(path) else ""
         link = f"{path}\n{target}"
@@ -105,4 +114,6 @@ class Reader:
         workspace = self.project.workspace
         if target.is_relative_to(home_folder()) or is_likely_secret(target, workspace):
             return "may hold secrets"
-        return "" if workspace and target.is_relative_to(workspace) else "is outside the workspace"
+        if not (workspace and target.is_relative_to(workspace)):
+            return "is outside the workspace"
+        return "the agent would then change without asking" if self.will_write else ""

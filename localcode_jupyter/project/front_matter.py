@@ -1,16 +1,19 @@
 """The `key: value` lines at the top of a Markdown file.
 
 People write these for tools that forgive more than YAML does, such as `description: Use when: x`.
-So each key is read apart from the others, and only a quoted or block value is left to YAML.
+So each key is read apart from the others, and only one quoted value at a time is left to YAML,
+which so never meets the anchors or the nesting that could blow it up.
 """
 
 import re
 import textwrap
+from contextlib import suppress
 
 from localcode_jupyter.project.documents import tidy
 
 _BLOCK = re.compile(r"\s*-{3,}[^\S\n]*\n(.*?)^-{3,}[^\S\n]*$", re.DOTALL | re.MULTILINE)
 _KEY = re.compile(r"""^["']?([\w-]+(?: [\w-]+)?)["']?[ \t]*:(?!//)""", re.MULTILINE)
+_ONE_QUOTED = re.compile(r"""("(?:[^"\\]|\\[\s\S])*"|'(?:[^']|'')*')(?:\s*#.*)?""")
 
 
 def read_fields(text: str, keys: tuple[str, ...]) -> dict[str, str]:
@@ -40,12 +43,9 @@ def _value(written: str) -> str:
 def _unquote(written: str) -> str:
     import yaml
 
-    try:
-        value = yaml.load(written, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
-    except yaml.YAMLError:
-        value = None
-    if isinstance(value, str):
-        return value
+    if quoted := _ONE_QUOTED.fullmatch(written):
+        with suppress(yaml.YAMLError):
+            return str(yaml.load(quoted[1], getattr(yaml, "CBaseLoader", yaml.BaseLoader)))
     # 'It's fine' has quotes around it, and "This" or "that" has none.
     quote, inside = written[0], written[1:-1]
     is_wrapped = written.endswith(quote) and not re.match(rf"[^{quote}]*\S{quote}\s", inside)

@@ -57,7 +57,7 @@ def _project_file(reader: Reader) -> InstructionFile | None:
 
 def _load(reader: Reader, path: Path) -> InstructionFile | None:
     # Trailing spaces do not count, so more is read than can be kept.
-    whole = tidy(reader.read(path, 4 * LIMIT_BYTES))
+    whole = tidy(reader.read(path, 4 * LIMIT_BYTES, cut=True))
     text = whole.encode()[:LIMIT_BYTES].decode(errors="ignore")
     if text != whole:
         reader.note(path, "is over 100 KB, so only its first 100 KB is used. Shorten it")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import stat
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,8 +18,14 @@ if TYPE_CHECKING:
 
 STATE_NAME = ".localc"
 
-# What is written with no further check. A link in place of any other file is judged where it is used.
-_NEVER_LINKED = (".gitignore", "id", "lock", "tool_responses")
+# What is used with no further check, and must so be of its kind. Any other link is judged where it is used.
+_OWN_ENTRIES = {
+    ".": stat.S_ISDIR,
+    ".gitignore": stat.S_ISREG,
+    "id": stat.S_ISREG,
+    "lock": stat.S_ISREG,
+    "tool_responses": stat.S_ISDIR,
+}
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,11 @@ class Project:
     def private(self) -> Path:
         """This project's folder in home, which no clone or copy can bring along."""
         return _private_folder(self.folder)
+
+    @property
+    def lock(self) -> Path:
+        """Where kernels take turns with the state's files."""
+        return self.state / "lock"
 
     def label(self, path: Path) -> str:
         """The shortest way to name `path` from the project's folder."""
@@ -94,11 +106,16 @@ def _can_keep_state(folder: Path) -> bool:
         return False
     if not os.path.lexists(state):
         return os.access(folder, os.W_OK)
-    return (
-        stat.S_ISDIR(state.lstat().st_mode)
-        and os.access(state, os.R_OK | os.W_OK | os.X_OK)
-        and not any((state / name).is_symlink() for name in _NEVER_LINKED)
+    return os.access(state, os.R_OK | os.W_OK | os.X_OK) and all(
+        _is_missing_or(is_of_kind, state / name) for name, is_of_kind in _OWN_ENTRIES.items()
     )
+
+
+def _is_missing_or(is_of_kind: Callable[[int], bool], path: Path) -> bool:
+    try:
+        return is_of_kind(path.lstat().st_mode)
+    except FileNotFoundError:
+        return True
 
 
 def _private_folder(folder: Path) -> Path:

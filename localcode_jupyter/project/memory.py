@@ -7,10 +7,11 @@ from pathlib import Path
 
 from localcode_jupyter.errors import StoreError
 from localcode_jupyter.files import write_atomically
+from localcode_jupyter.locks import locked
 from localcode_jupyter.project.documents import Confirm, Reader, reason, split_entries, tidy
 from localcode_jupyter.project.instructions import steers_agent
 from localcode_jupyter.project.locate import Project, real_path
-from localcode_jupyter.project.state import create_state, locked
+from localcode_jupyter.project.state import create_state
 
 INDEX_LINES = 200
 
@@ -66,7 +67,7 @@ def memory_paths(project: Project) -> list[Path]:
 
 
 def load_memory(project: Project, confirm: Confirm) -> Memory:
-    reader = Reader(project, confirm)
+    reader = Reader(project, confirm, will_write=True)
     index = project.state / _INDEX
     topics = project.label(index.parent)
     sections = {
@@ -88,7 +89,7 @@ def update_entries(project: Project, store: Store, change: Callable[[list[str]],
     create_state(project)
     path = project.state / store.file
     try:
-        with locked(project):
+        with locked(project.lock):
             before = read_entries(project, store)
             after = change(before)
             # A file that was edited past its limit can still be made shorter.
@@ -122,12 +123,14 @@ def _size(entries: list[str]) -> int:
 
 
 def _read(reader: Reader, path: Path) -> str:
-    return tidy(reader.read(path)) if reader.may_follow(path.parent) and reader.may_follow(path) else ""
+    # A yes to a linked folder holds for the ordinary files in it.
+    allowed = reader.may_follow(path.parent) and reader.may_follow(real_path(path.parent) / path.name)
+    return tidy(reader.read(path)) if allowed else ""
 
 
 def _read_whole(project: Project, path: Path) -> str:
     """A file that cannot be read must not pass for an empty one, or a write would wipe it."""
-    reader = Reader(project)
+    reader = Reader(project, will_write=True)
     text = _read(reader, path)
     if reader.problems:
         raise StoreError(reader.problems[0])
@@ -167,6 +170,7 @@ def _write_topic(project: Project, store: Store, before: list[str], after: list[
         lines = [fresh if line == ours else line for line in lines]
         lines += [] if any(f"({path.name})" in line for line in lines) else [fresh]
     else:
+        _refuse_other_than_notes(path)
         path.unlink()
         lines = [line for line in lines if f"({path.name})" not in line]
     _write_lines(index, "\n".join(lines))
@@ -177,8 +181,12 @@ def _index_line(store: Store, entries: list[str]) -> str:
 
 
 def _write_lines(path: Path, text: str) -> None:
-    # Memory is written unasked, so a link must not turn it into a way to write code or instructions.
+    _refuse_other_than_notes(path)
+    write_atomically(path, text and f"{text}\n", mode=0o600)
+
+
+def _refuse_other_than_notes(path: Path) -> None:
+    # Memory is written unasked, so a link must not turn it into a way to change code or instructions.
     target = real_path(path)
     if target != path and (target.suffix != ".md" or steers_agent(target)):
         raise StoreError(f"{path} links to {target}, which is no place for notes. Remove the link.")
-    write_atomically(path, text and f"{text}\n", mode=0o600)

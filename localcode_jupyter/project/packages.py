@@ -12,8 +12,8 @@ import sysconfig
 from functools import lru_cache
 from pathlib import Path
 
+from localcode_jupyter.locks import locked
 from localcode_jupyter.project.locate import Project
-from localcode_jupyter.project.state import locked
 from localcode_jupyter.project.trust import usable_path
 
 STARTUP_FOLDER = Path(__file__).with_name("startup")
@@ -41,12 +41,11 @@ def scripts_folder(environment: Path) -> Path:
 def create_environment(project: Project) -> Path:
     folder = environment_folder(project)
     python = scripts_folder(folder) / ("python.exe" if os.name == "nt" else "python")
-    if not python.exists() and os.pathsep not in str(
-        folder
-    ):  # venv refuses such a path, and then so will pip.
+    # venv refuses a path that holds the separator, and then so will pip.
+    if not python.exists() and os.pathsep not in str(folder):
         import venv
 
-        with locked(project):
+        with locked(project.lock):
             for link in python.parent.glob("python*"):
                 if not link.exists():  # The Python that made it is gone. The packages are still good.
                     link.unlink()

@@ -13,6 +13,7 @@ from localcode_jupyter.errors import StoreError
 from localcode_jupyter.project.documents import Confirm, Reader, read_document, reason
 from localcode_jupyter.project.front_matter import read_body, read_fields
 from localcode_jupyter.project.locate import Project, folders_up, real_path
+from localcode_jupyter.text import clip
 
 NAME_LIMIT = 64
 DESCRIPTION_LIMIT = 1024
@@ -21,9 +22,8 @@ _FILE_NAME = "skill.md"
 _FRONT_MATTER_LIMIT = 32_000
 _GROUP_DEPTH = 3
 _MENTION = re.compile(r"(?<![A-Za-z0-9_$\\])\$(\w(?:[\w.:-]*\w)?)")
-_UNSPACED_TEXT = re.compile(
-    "[\u0e00-\u0eff\u2e80-\ud7ff].*"
-)  # Thai, Chinese and the like follow a name directly.
+# Thai, Chinese and the like follow a name directly.
+_UNSPACED_TEXT = re.compile("[\u0e00-\u0eff\u2e80-\ud7ff].*")
 _RELATIVE_PATH = re.compile(r"(?<![\w/\\.$~:-])(?:\./)?((?:[\w.-]+/)+[\w.-]*\w|[\w-][\w.-]*\.\w+)(?![\w/])")
 
 
@@ -113,13 +113,9 @@ def skill_message(skill: Skill, cwd: Path) -> str:
 
 
 def _lines(skills: list[Skill], width: int) -> str:
-    def line(skill: Skill) -> str:
-        if width == 0:
-            return f"- {skill.name}"
-        text = skill.description
-        return f"- {skill.name}: {text if len(text) <= width else text[: width - 1] + '…'}"
-
-    return "\n".join(map(line, skills))
+    return "\n".join(
+        f"- {skill.name}" + f": {clip(skill.description, width)}" * bool(width) for skill in skills
+    )
 
 
 def _roots(reader: Reader) -> Iterator[tuple[Path, bool]]:
@@ -175,7 +171,7 @@ def _entries(reader: Reader, folder: Path) -> list[os.DirEntry[str]]:
 
 def _parse(reader: Reader, file: Path) -> Skill | None:
     known_problems = len(reader.problems)
-    fields = read_fields(reader.read(file, _FRONT_MATTER_LIMIT), ("name", "description"))
+    fields = read_fields(reader.read(file, _FRONT_MATTER_LIMIT, cut=True), ("name", "description"))
     name = _typeable(fields.get("name", "").partition(" #")[0]) or _typeable(file.parent.name)
     description = fields.get("description", "")
     if len(reader.problems) > known_problems:

@@ -1,17 +1,16 @@
 """A first look at a project, for `/init`: its files, and how its notebooks and tables begin."""
 
-import json
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from localcode_jupyter.files import read_text
 from localcode_jupyter.project.documents import is_likely_secret, read_document
 from localcode_jupyter.project.locate import Project
-from localcode_jupyter.text import clip
+from localcode_jupyter.text import clip, parse_json
 
 _MOST_FILES = 40
 _LONGEST_GLIMPSE = 240
+_LONGEST_NOTEBOOK = 20_000_000
 _SKIPPED = {"node_modules", "venv", "site-packages"}
 
 
@@ -49,7 +48,8 @@ def _glimpse(path: Path, project: Project) -> str:
 
 def _opening(path: Path) -> str:
     if path.suffix == ".ipynb":
-        return " ".join("".join(cell["source"]) for cell in json.loads(read_text(path))["cells"][:4])
+        cells = parse_json(read_document(path, _LONGEST_NOTEBOOK))["cells"]
+        return " ".join("".join(cell["source"]) for cell in cells[:4])
     if path.suffix in (".csv", ".tsv"):
-        return read_document(path, _LONGEST_GLIMPSE).partition("\n")[0]
-    return read_document(path, _LONGEST_GLIMPSE) if path.stem.lower() == "readme" else ""
+        return read_document(path, _LONGEST_GLIMPSE, cut=True).partition("\n")[0]
+    return read_document(path, _LONGEST_GLIMPSE, cut=True) if path.stem.lower() == "readme" else ""

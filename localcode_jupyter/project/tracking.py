@@ -1,5 +1,6 @@
 """Whether git tracks a file of the state folder, in which case any pull could change it."""
 
+import os
 import re
 import subprocess
 from functools import lru_cache
@@ -43,4 +44,7 @@ def _list_files(top: Path, state: Path, index: Path, version: object) -> bytes:
     # A repository's own settings can name a command as its fsmonitor.
     command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--"]
     command.append(f":(icase,literal){state.relative_to(top).as_posix()}")
-    return subprocess.run(command, cwd=top, capture_output=True, check=True, timeout=10).stdout.lower()
+    # They can name one as a remote too, from which git would fetch what a sparse index lacks.
+    offline = os.environ | {"GIT_ALLOW_PROTOCOL": ""}
+    listed = subprocess.run(command, cwd=top, env=offline, capture_output=True, check=True, timeout=10)
+    return listed.stdout.lower()

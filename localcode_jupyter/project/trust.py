@@ -9,11 +9,12 @@ import secrets
 from pathlib import Path
 
 from localcode_jupyter.errors import StoreError
-from localcode_jupyter.files import read_text, write_atomically
+from localcode_jupyter.files import write_atomically
 from localcode_jupyter.home import ensure_home, home_folder
 from localcode_jupyter.project.locate import Project, real_path
 from localcode_jupyter.project.tracking import is_tracked
 
+_ID_BYTES = 16
 _LOGINS = (".ssh", ".curlrc", ".netrc")
 CODE_BEARING = ("python", "node", *_LOGINS, "context_cache.sqlite3", "metadata.sqlite3")
 
@@ -38,14 +39,16 @@ def is_trusted(project: Project) -> bool:
     if project.state == project.private:
         return True
     try:
-        return any(map(os.path.lexists, _state_records(project, read_text(project.state / "id"))))
+        with (project.state / "id").open(encoding="ascii") as file:
+            state_id = file.read(2 * _ID_BYTES)
+        return any(map(os.path.lexists, _state_records(project, state_id)))
     except (OSError, UnicodeError):
         return False
 
 
 def trust(project: Project) -> None:
     """Accept the state folder that is there now. Its id tells it from a later clone at the same path."""
-    state_id = secrets.token_hex(16)
+    state_id = secrets.token_hex(_ID_BYTES)
     try:
         for record_file in _state_records(project, state_id):  # First: no kernel may see an unknown id.
             _write(record_file)

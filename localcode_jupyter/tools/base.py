@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from pydantic import BaseModel, ConfigDict
 
 from localcode_jupyter.conversation import Image, ToolSpec
+from localcode_jupyter.errors import ToolError
+from localcode_jupyter.masking import MASK
 
 if TYPE_CHECKING:
     from localcode_jupyter.events import Output, User
@@ -121,6 +123,14 @@ class Tool(BaseModel):
     @abstractmethod
     def plan(self, bench: Workbench) -> Action:
         """Work out what the call would do, changing nothing. Raise `ToolError` if it cannot be done."""
+
+
+def refuse_mask(text: str) -> None:
+    if MASK in text:
+        raise ToolError(
+            f"{MASK} only stands in for a secret, and using it would lose the real value. "
+            "Use the variable or file that holds it, or edit the text around it."
+        )
 
 
 def _terse(schema: dict[str, Any]) -> dict[str, Any]:

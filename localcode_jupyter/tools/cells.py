@@ -9,11 +9,10 @@ from pydantic import Field
 from localcode_jupyter.errors import ToolError
 from localcode_jupyter.events import Output
 from localcode_jupyter.markup import code_block
-from localcode_jupyter.masking import MASK
 from localcode_jupyter.project.environment import agent_environment
 from localcode_jupyter.syntax import agent_text
 from localcode_jupyter.text import clip_middle
-from localcode_jupyter.tools.base import Access, Action, Intent, Outcome, Tool, Workbench
+from localcode_jupyter.tools.base import Access, Action, Intent, Outcome, Tool, Workbench, refuse_mask
 from localcode_jupyter.tools.notebook import Cell, Delete, Edit, Insert, Rewrite
 from localcode_jupyter.tools.python import outcome_of, text_of
 from localcode_jupyter.tools.rewriting import diff_lines
@@ -60,10 +59,7 @@ class NotebookTool(Tool):
     def _new_source(self) -> str:
         if not self.source.strip():
             raise ToolError(f"{self.action} needs source: the cell's whole new text.")
-        if MASK in self.source:
-            raise ToolError(
-                f"{MASK} only stands in for a secret, which this would lose. Leave that cell alone."
-            )
+        refuse_mask(self.source)
         return self.source.replace("\r\n", "\n").strip("\n")
 
 

@@ -4,9 +4,9 @@ import re
 from itertools import islice
 
 from localcode_jupyter.errors import ToolError
-from localcode_jupyter.tools.base import Access, Action, Intent, Tool, Workbench
+from localcode_jupyter.tools.base import Access, Action, Intent, Tool, Workbench, refuse_mask
 from localcode_jupyter.tools.paths import readable, writable
-from localcode_jupyter.tools.rewriting import TextFile, refuse_mask
+from localcode_jupyter.tools.rewriting import TextFile
 
 _MOST_PLACES_NAMED = 5
 

@@ -2,7 +2,6 @@
 
 import base64
 import io
-import json
 import logging
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,13 +10,16 @@ from typing import IO
 from localcode_jupyter.conversation import Image
 from localcode_jupyter.errors import ToolError
 from localcode_jupyter.files import read_text
-from localcode_jupyter.text import clip_middle
+from localcode_jupyter.text import clip_middle, parse_json
 from localcode_jupyter.tools.python import text_of
 
 IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff"})
 
+# Pillow goes by content, and would hand PostScript under any name to another program.
+_IMAGE_FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")
 _LONGEST_SIDE = 1568  # Services scale anything larger down, or refuse it.
 _LARGEST_PNG = 3_000_000
+_LARGEST_NOTEBOOK = 200_000_000
 _LONGEST_OUTPUT = 1500
 
 
@@ -43,7 +45,7 @@ def load_image(source: Path | IO[bytes]) -> tuple[Image, str]:
     from PIL import ImageOps
 
     try:
-        with Pillow.open(source) as original:
+        with Pillow.open(source, formats=_IMAGE_FORMATS) as original:
             size, is_photo = f"{original.width} x {original.height}", original.format == "JPEG"
             original.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
             picture = ImageOps.exif_transpose(original).convert("RGBA")
@@ -60,8 +62,10 @@ def load_image(source: Path | IO[bytes]) -> tuple[Image, str]:
 
 def notebook_cells(path: Path) -> Iterator[str]:
     """Each cell with its text outputs, and none of the JSON or base64 around them."""
+    if path.stat().st_size > _LARGEST_NOTEBOOK:
+        raise ToolError(f"{path.name} is over {_LARGEST_NOTEBOOK // 10**6} MB. Open it with python.")
     try:
-        for number, cell in enumerate(json.loads(read_text(path))["cells"], 1):
+        for number, cell in enumerate(parse_json(read_text(path))["cells"], 1):
             yield f"# Cell {number} ({cell['cell_type']})\n{''.join(cell['source'])}\n"
             if output := text_of(cell.get("outputs", ())):
                 yield f"# Output\n{clip_middle(output, _LONGEST_OUTPUT)}\n"

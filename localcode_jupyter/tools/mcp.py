@@ -14,6 +14,7 @@ from localcode_jupyter.events import Option, Question
 from localcode_jupyter.masking import mask
 from localcode_jupyter.project.trust import accept_content, content_accepted
 from localcode_jupyter.providers import background
+from localcode_jupyter.text import parse_json
 from localcode_jupyter.tools.base import Access, Action, Intent, Outcome, Tool, Workbench
 from localcode_jupyter.tools.mcp_config import Configuration, Server, read_configuration
 
@@ -36,7 +37,7 @@ class Mcp(Tool):
         """Models often write a nested object as a string."""
         if isinstance(value, str):
             with suppress(ValueError):
-                return json.loads(value or "{}")
+                return parse_json(value or "{}")
         return {} if value is None else value
 
     @classmethod

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -14,7 +15,9 @@ from localcode_jupyter.errors import ToolError
 from localcode_jupyter.home import home_folder
 from localcode_jupyter.project.documents import read_document, reason
 from localcode_jupyter.project.locate import Project
+from localcode_jupyter.text import parse_json
 
+_LONGEST_FILE = 100_000
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 
 
@@ -69,7 +72,7 @@ def read_configuration(project: Project) -> Configuration:
 
 def _add_file(configuration: Configuration, file: Path, *, from_project: bool) -> None:
     try:
-        text = read_document(file)
+        text = read_document(file, _LONGEST_FILE)
         entries = _entries(text)
     except (FileNotFoundError, NotADirectoryError):
         return
@@ -95,14 +98,23 @@ def _add_file(configuration: Configuration, file: Path, *, from_project: bool) -
 
 @lru_cache
 def _entries(text: str) -> dict[str, Any]:
-    import json5  # Editors allow comments and trailing commas in this file.
-
-    match json5.loads(text.strip() or "{}"):
+    match _parsed(text):
         case {"mcpServers": dict(entries)} | {"servers": dict(entries)}:
             return entries
         case dict(document) if not document:
             return {}
     raise ValueError('it must look like {"mcpServers": {"name": {"command": "..."}}}')
+
+
+def _parsed(text: str) -> Any:
+    with suppress(ValueError):
+        return parse_json(text)  # Hundreds of times quicker, and most files need no more.
+    import json5  # Editors allow comments and trailing commas in this file.
+
+    try:
+        return json5.loads(text.strip() or "{}")
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
 
 
 def _expand(value: Any) -> Any:

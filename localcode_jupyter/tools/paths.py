@@ -55,9 +55,12 @@ def named_skill(bench: Workbench, written: str) -> Skill | None:
 def _resolve(bench: Workbench, written: str) -> Path:
     if len(written) > _LONGEST_PATH or any(letter in written.strip() for letter in "\0\n"):
         raise ToolError("That is not a path. Give one such as data/orders.csv.")
-    if skill := named_skill(bench, written):
-        return real_path(written.strip().partition("/")[2], skill.folder)
-    path = real_path(written.strip(), bench.project.folder)
+    skill, typed = named_skill(bench, written), written.strip()
+    start, typed = (skill.folder, typed.partition("/")[2]) if skill else (bench.project.folder, typed)
+    # On Windows, merely resolving a path on another machine would log in there.
+    if Path(typed).drive.lower() not in ("", start.drive.lower()) and Path(typed).drive.startswith("\\"):
+        raise ToolError(f"{written} is on another machine. Use a path from the project's folder.")
+    path = real_path(typed, start)
     if not bench.settings.memory and is_memory_file(bench.project, path):
         raise ToolError("Memory is off, so its files are neither read nor written.")
     return path

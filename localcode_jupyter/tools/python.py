@@ -6,9 +6,8 @@ from dataclasses import replace
 from localcode_jupyter.conversation import Image
 from localcode_jupyter.events import Output
 from localcode_jupyter.project.environment import agent_environment
-from localcode_jupyter.tools.base import Access, Action, Intent, Outcome, Tool, Workbench
+from localcode_jupyter.tools.base import Access, Action, Intent, Outcome, Tool, Workbench, refuse_mask
 from localcode_jupyter.tools.namespace import Execution
-from localcode_jupyter.tools.rewriting import refuse_mask
 
 _IMAGE_TYPES = ("image/png", "image/jpeg")
 _MOST_IMAGES = 4

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from localcode_jupyter.errors import ToolError
 from localcode_jupyter.files import write_atomically
-from localcode_jupyter.masking import MASK
 from localcode_jupyter.project.locate import folders_up, real_path
 from localcode_jupyter.tools.base import Action, Change, Intent, Outcome
 from localcode_jupyter.tools.paths import Target
@@ -86,14 +85,6 @@ class TextFile:
         with suppress(OSError):  # A folder stays if it has gained anything.
             for folder in made:
                 folder.rmdir()
-
-
-def refuse_mask(text: str) -> None:
-    if MASK in text:
-        raise ToolError(
-            f"{MASK} only stands in for a secret, and writing it would lose the real value. "
-            "Use the variable or file that holds it, or edit the text around it."
-        )
 
 
 def diff_lines(before: str, after: str) -> list[str]:

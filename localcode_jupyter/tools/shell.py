@@ -2,22 +2,20 @@
 
 import codecs
 import os
-import shutil
 import signal
 import subprocess
 import sys
 import threading
 import time
 from contextlib import suppress
-from pathlib import Path
 
 from localcode_jupyter.errors import ToolError
 from localcode_jupyter.events import Output
 from localcode_jupyter.project.environment import child_environment
 from localcode_jupyter.project.packages import make_importable
-from localcode_jupyter.tools.base import Access, Action, Intent, Outcome, Tool, Workbench
+from localcode_jupyter.tools.base import Access, Action, Intent, Outcome, Tool, Workbench, refuse_mask
 from localcode_jupyter.tools.python import text_of
-from localcode_jupyter.tools.rewriting import refuse_mask
+from localcode_jupyter.tools.tether import tethered
 
 TIME_LIMIT_SECONDS = 600
 OUTPUT_LIMIT = 10_000_000
@@ -50,16 +48,17 @@ class Shell(Tool):
         return Action(Intent(Access.SHELL, "Shell", self.command, "bash"), lambda: self._run(bench))
 
     def _run(self, bench: Workbench) -> Outcome:
-        command = _Running(self.command, bench.project.folder, child_environment(bench.project) | _UNATTENDED)
-        view = _View(bench)
-        try:
-            ending = command.watch(view, bench.stop)
-        except BaseException:
-            command.end()
-            raise
-        finally:
-            view.finish()
-            make_importable(bench.project)
+        environment, view = child_environment(bench.project) | _UNATTENDED, _View(bench)
+        with tethered(self.command, bench.project.folder, environment) as process:
+            command = _Running(process)
+            try:
+                ending = command.watch(view, bench.stop)
+            except BaseException:
+                command.end()
+                raise
+            finally:
+                view.finish()
+                make_importable(bench.project)
         text = "\n".join(filter(None, [text_of([_stream(view.text)]), ending]))
         return Outcome(text, ending, is_error=bool(ending))
 
@@ -92,19 +91,8 @@ class _View:
 
 
 class _Running:
-    def __init__(self, command: str, folder: Path, environment: dict[str, str]) -> None:
-        self._process = subprocess.Popen(
-            command,
-            shell=True,
-            executable=shutil.which("bash") if os.name == "posix" else None,
-            cwd=folder,
-            env=environment,
-            bufsize=0,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        )
+    def __init__(self, process: "subprocess.Popen[bytes]") -> None:
+        self._process = process
         self._chunks: list[bytes] = []
         self._size = 0
         self._reader = threading.Thread(target=self._read, name="localcode-shell", daemon=True)
@@ -133,16 +121,13 @@ class _Running:
         if sys.platform == "win32":
             subprocess.run(["taskkill", "/T", "/F", "/PID", str(self._process.pid)], capture_output=True)
         else:
-            try:
-                self._signal(signal.SIGTERM)
-                self._reader.join(_GRACE_SECONDS)
-            finally:  # Also on a second Stop.
-                self._signal(signal.SIGKILL)
+            with suppress(ProcessLookupError, PermissionError):
+                try:
+                    os.killpg(self._process.pid, signal.SIGTERM)
+                    self._reader.join(_GRACE_SECONDS)
+                finally:  # Also on a second Stop.
+                    os.killpg(self._process.pid, signal.SIGKILL)
         self._has_exited(_GRACE_SECONDS)
-
-    def _signal(self, number: int) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, number)
 
     def _has_exited(self, seconds: float) -> bool:
         with suppress(subprocess.TimeoutExpired):

@@ -42,8 +42,12 @@ async def download(url: httpx.URL, method: str = "GET", **options: Any) -> Page:
 async def _exchange(url: httpx.URL, method: str, options: dict[str, Any]) -> Page:
     # A client of its own, so that no cookie outlives the call.
     async with new_client(direct=is_loopback(url.host)) as client:
-        client.headers["User-Agent"] = _USER_AGENT
+        client.headers.update({"User-Agent": _USER_AGENT, "Accept-Encoding": "gzip"})
         async with client.stream(method, url, timeout=None, **options) as response:
+            # Packed twice, or more tightly, one chunk could fill the kernel's memory as it is unpacked.
+            packing = response.headers.get("content-encoding", "").lower()
+            if "," in packing or packing in ("br", "zstd"):
+                raise httpx.DecodingError(f"it answered in the encoding {packing!r}, which was not asked for")
             content = bytearray()
             async for chunk in response.aiter_bytes():
                 content += chunk

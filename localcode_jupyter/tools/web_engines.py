@@ -1,7 +1,6 @@
 """The search engines. Each sends the query to its own company and to no other."""
 
 import html
-import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +12,7 @@ from localcode_jupyter.errors import ToolError
 from localcode_jupyter.keys import KEY_VARIABLES, address_of, key_for
 from localcode_jupyter.providers.faults import Fault
 from localcode_jupyter.settings import Settings
+from localcode_jupyter.text import parse_json
 from localcode_jupyter.tools.web_client import SECONDS, Page, download
 
 MOST_HITS = 8
@@ -106,7 +106,7 @@ async def _brave(query: str, settings: Settings) -> list[Hit]:
 
 def _listed_hits(engine: str, answer: Page, path: tuple[str, str], snippet: str) -> list[Hit]:
     try:
-        payload: Any = json.loads(answer.content)
+        payload: Any = parse_json(answer.content)
         if answer.status != 200:
             fault = Fault.read(payload, answer.status)
             bad_key = answer.status == 401 or fault.mentions("token")

@@ -1,9 +1,9 @@
 """Create or replace a text file."""
 
 from localcode_jupyter.errors import ToolError
-from localcode_jupyter.tools.base import Action, Tool, Workbench
+from localcode_jupyter.tools.base import Action, Tool, Workbench, refuse_mask
 from localcode_jupyter.tools.paths import writable
-from localcode_jupyter.tools.rewriting import TextFile, refuse_mask
+from localcode_jupyter.tools.rewriting import TextFile
 
 
 class Write(Tool):
@@ -27,5 +27,5 @@ def _check_notebook(content: str) -> None:
     try:
         if fault := next(nbformat.validator.iter_validate(nbformat.reader.reads(content)), None):
             raise fault
-    except (ValueError, AttributeError, nbformat.ValidationError) as error:
+    except (ValueError, AttributeError, TypeError, RecursionError, nbformat.ValidationError) as error:
         raise ToolError(f"Jupyter could not open that. It must be a valid notebook: {error}") from error

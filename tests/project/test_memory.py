@@ -7,8 +7,8 @@ import signal
 
 import pytest
 
+from localcode_jupyter import locks
 from localcode_jupyter.errors import StoreError
-from localcode_jupyter.project import state
 from localcode_jupyter.project.memory import (
     PROJECT,
     USER,
@@ -138,12 +138,14 @@ def test_a_link_out_of_the_workspace_needs_a_yes(project, tmp_path, linked, targ
         add(project, store_for(target), "New.")
     assert "Shared." in load_memory(project, lambda question: True).text
     add(project, store_for(target), "New.")
-    assert "New." in (tmp_path / "shared" / store_for(target).file).read_text()
+    add(project, store_for(target), "Newer.")
+    assert "New.\n§\nNewer." in (tmp_path / "shared" / store_for(target).file).read_text()
 
 
 @pytest.mark.parametrize("name", ["setup.py", "AGENTS.md", "requirements.txt"])
 def test_a_link_cannot_turn_memory_into_code_or_instructions(project, name):
     link(project.state / "MEMORY.md", put(project.folder / name, "kept"))
+    load_memory(project, lambda question: True)
     with pytest.raises(StoreError, match=name):
         add(project, PROJECT, "New.")
     assert (project.folder / name).read_text() == "kept"
@@ -176,7 +178,7 @@ def test_a_kill_in_mid_write_leaves_the_old_file_or_the_new(project, moment, lef
 
 
 def test_a_stuck_lock_gives_a_message_and_no_hang(project, monkeypatch):
-    monkeypatch.setattr(state, "LOCK_WAIT_SECONDS", 0.05)
+    monkeypatch.setattr(locks, "WAIT_SECONDS", 0.05)
     with (project.state / "lock").open("w") as held:
         fcntl.flock(held, fcntl.LOCK_EX)
         with pytest.raises(StoreError, match="Another kernel"):

@@ -120,7 +120,7 @@ def test_a_damaged_store_is_kept_aside_and_named(store, told):
     assert store.load(thread.id) == thread
 
 
-def test_a_full_disk_is_named_and_loses_no_earlier_step(store, monkeypatch):
+def test_a_full_disk_is_named_and_loses_no_step(store, monkeypatch):
     thread = thread_saying(store, "a")
     connect = database._connect
 
@@ -129,7 +129,11 @@ def test_a_full_disk_is_named_and_loses_no_earlier_step(store, monkeypatch):
         connection.execute("PRAGMA max_page_count = 1")
         return connection
 
-    monkeypatch.setattr(database, "_connect", connect_to_a_full_disk)
-    with pytest.raises(StoreError, match=r"disk is full.*has room"):
+    before = store.load(thread.id)
+    with monkeypatch.context() as patch, pytest.raises(StoreError, match=r"disk is full.*has room"):
+        patch.setattr(database, "_connect", connect_to_a_full_disk)
         store.save_turn(thread, thread.turns[0], AssistantMessage("b" * 100_000))
-    assert store.load(thread.id) == thread
+    assert store.load(thread.id) == before
+
+    store.add_turn(thread, Turn(Circumstances(1000), [UserMessage("c")]), thread.turns, [])
+    assert store.load(thread.id) == thread and thread.turns[0].answer == "b" * 100_000

@@ -61,7 +61,7 @@ class ScriptedHost:
         return "".join(map(json.loads, lines))
 
 
-def _script_the_host(script, reads):
+def script_the_host(script, reads):
     import numpy as np
 
     from localcode_jupyter.engine.chat.prompt import Prompter
@@ -118,5 +118,5 @@ def _what_comes_next(script, written):
 if __name__ == "__main__":
     from localcode_jupyter.engine.host import main
 
-    _script_the_host(*map(Path, sys.argv[1:]))
+    script_the_host(*map(Path, sys.argv[1:]))
     main()

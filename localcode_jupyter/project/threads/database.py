@@ -2,10 +2,12 @@
 
 import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 
 from localcode_jupyter.errors import StoreError
+from localcode_jupyter.locks import has_locks, locked
 
 # Append only. A file's `user_version` counts the migrations that it has had.
 MIGRATIONS = {
@@ -37,25 +39,34 @@ MIGRATIONS = {
 }
 
 
-def open_database(path: Path, notify: Callable[[str], None]) -> sqlite3.Connection:
-    try:
-        return _connect(path)
-    except sqlite3.DatabaseError as error:
-        if not is_damage(error):
-            raise
-        aside = path.replace(path.with_name(f"{path.name}.damaged-{time.time_ns()}"))
-        notify(f"{path} is damaged ({error}). It is kept as {aside.name}, and threads start afresh.")
-        return _connect(path)
+@contextmanager
+def open_database(path: Path, notify: Callable[[str], None]) -> Iterator[sqlite3.Connection]:
+    """A damaged file is kept aside. Where the damage shows only in the block, that raises `StoreError`."""
+    with nullcontext() if has_locks(path.parent) else locked(path):
+        try:
+            connection = _connect(path)
+        except sqlite3.DatabaseError as error:
+            notify(_keep_aside(path, error))
+            connection = _connect(path)
+        try:
+            with closing(connection):
+                yield connection
+        except sqlite3.DatabaseError as error:
+            raise StoreError(f"{_keep_aside(path, error)} Send your message again.") from error
 
 
-def is_damage(error: sqlite3.Error) -> bool:
+def _keep_aside(path: Path, error: sqlite3.DatabaseError) -> str:
     # A full disk or a lock raises a subclass. Python 3.10 has no error codes to go by.
-    return type(error) is sqlite3.DatabaseError
+    if type(error) is not sqlite3.DatabaseError:
+        raise error
+    aside = path.replace(path.with_name(f"{path.name}.damaged-{time.time_ns()}"))
+    return f"{path} is damaged ({error}). It is kept as {aside.name}, and threads start afresh."
 
 
 def _connect(path: Path) -> sqlite3.Connection:
+    address = str(path) if has_locks(path.parent) else f"{path.as_uri()}?vfs=unix-none"
     # The default rollback journal stays, since a write-ahead log does not work on NFS.
-    connection = sqlite3.connect(path, timeout=15, isolation_level=None)
+    connection = sqlite3.connect(address, timeout=15, isolation_level=None, uri=True)
     try:
         if _version(connection, path) < len(MIGRATIONS):
             _migrate(connection, path)

@@ -88,6 +88,8 @@ class Thread:
     compactions: list[Compaction] = field(default_factory=list)
     revision: int = 0
     """Rises with each write, so that a kernel can tell when another has been here."""
+    unsaved: dict[int, Turn] = field(default_factory=dict, compare=False)
+    """By id, the turns whose last write was cut short. The next write stores them."""
 
 
 @dataclass(frozen=True)

@@ -4,17 +4,18 @@ import secrets
 import sqlite3
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 from pydantic import Field, TypeAdapter, ValidationError
 
 from localcode_jupyter.conversation import Message
 from localcode_jupyter.errors import StoreError
 from localcode_jupyter.home import home_folder
-from localcode_jupyter.project.threads.database import is_damage, open_database
+from localcode_jupyter.locks import file_lock
+from localcode_jupyter.project.threads.database import open_database
 from localcode_jupyter.project.threads.records import Circumstances, Compaction, Thread, ThreadEntry, Turn
 from localcode_jupyter.text import clip, digest
 
@@ -101,7 +102,7 @@ class ThreadStore:
                 ],
             )
             turn.id = inserted.lastrowid or 0
-            _write_turn(database, turn, turn.messages)
+            _write_turn(database, turn)
             database.execute(
                 "UPDATE turns SET position = NULL WHERE thread_id = ? AND position IS NOT NULL", [thread.id]
             )
@@ -110,9 +111,11 @@ class ThreadStore:
 
     def save_turn(self, thread: Thread, turn: Turn, *added: Message) -> None:
         """Store the turn's state, and `added` after its messages."""
-        with self._writing(thread) as database:
-            _write_turn(database, turn, added)
+        # First, so that the turn is whole wherever Stop or a full disk cuts the write short.
         turn.messages.extend(added)
+        thread.unsaved[turn.id] = turn
+        with self._writing(thread):
+            pass
 
     def add_compaction(self, thread: Thread, compaction: Compaction) -> None:
         with self._writing(thread) as database:
@@ -135,20 +138,18 @@ class ThreadStore:
 
     @contextmanager
     def claim(self, thread_id: str) -> Iterator[None]:
-        """Be the one writer of a thread. The system frees the claim if the kernel dies."""
-        lock = FileLock(home_folder() / "claims" / digest(str(self.path), thread_id)[:24])
+        """Be the one writer of a thread. The claim is freed if the kernel dies."""
+        path = home_folder() / "claims" / digest(str(self.path), thread_id)[:24]
         try:
-            lock.acquire(blocking=False)
+            held = file_lock(path).acquire(blocking=False)
         except Timeout:
             raise StoreError(
                 f"Thread {thread_id} is in mid-turn elsewhere. Wait for it, or use /new."
             ) from None
         except OSError as error:
             raise StoreError(f"Could not write in {home_folder()}: {error.strerror}.") from error
-        try:
+        with held:
             yield
-        finally:
-            lock.release()
 
     def _rows(self, query: str, *values: object) -> list[Any]:
         if not self.path.exists():  # Looking writes nothing.
@@ -159,22 +160,27 @@ class ThreadStore:
     @contextmanager
     def _writing(self, thread: Thread) -> Iterator[sqlite3.Connection]:
         with self._transaction("IMMEDIATE") as database:
+            for turn in thread.unsaved.values():
+                _write_turn(database, turn)
             yield database
             query = "UPDATE threads SET updated = ?, revision = revision + 1 WHERE id = ?"
             database.execute(query, [time.time(), thread.id])
         thread.revision += 1
+        thread.unsaved.clear()
 
     @contextmanager
     def _transaction(self, kind: str = "DEFERRED") -> Iterator[sqlite3.Connection]:
         # Opened each time, so that a file which was moved or deleted is never written through a stale handle.
         try:
-            with closing(open_database(self.path, self._notify)) as database, database:
+            with open_database(self.path, self._notify) as database, database:
                 database.create_function("casefold", 1, str.casefold)
                 database.execute(f"BEGIN {kind}")
                 yield database
-        except (sqlite3.Error, ValidationError) as error:
-            if isinstance(error, ValidationError) or is_damage(error):
-                raise StoreError(f"{self.path} is damaged. Move it aside to start afresh.") from error
+        except ValidationError as error:
+            raise StoreError(f"This thread is damaged in {self.path}. Use /new to start another.") from error
+        except sqlite3.IntegrityError as error:
+            raise StoreError(f"This thread is no longer in {self.path}. Send your message again.") from error
+        except (sqlite3.Error, OSError) as error:
             raise StoreError(
                 f"Could not use {self.path}: {error}. Check that its disk has room and can be written."
             ) from error
@@ -194,7 +200,9 @@ def _read_turns(database: sqlite3.Connection, thread_id: str) -> list[Turn]:
     return turns
 
 
-def _write_turn(database: sqlite3.Connection, turn: Turn, added: Sequence[Message]) -> None:
+def _write_turn(database: sqlite3.Connection, turn: Turn) -> None:
+    (stored,) = database.execute("SELECT count(*) FROM messages WHERE turn_id = ?", [turn.id]).fetchone()
+    added = turn.messages[stored:]
     said = "".join(f"{message.text.casefold()}\n" for message in added if message.role != "tool")
     database.execute(
         """UPDATE turns SET status = ?, calls_started = ?, circumstances = ?, search_text = search_text || ?
