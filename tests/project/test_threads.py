@@ -136,4 +136,10 @@ def test_a_full_disk_is_named_and_loses_no_step(store, monkeypatch):
     assert store.load(thread.id) == before
 
     store.add_turn(thread, Turn(Circumstances(1000), [UserMessage("c")]), thread.turns, [])
-    assert store.load(thread.id) == thread and thread.turns[0].answer == "b" * 100_000
+    assert [turn.answer for turn in store.load(thread.id).turns] == ["b" * 100_000, ""]
+
+
+def test_a_turn_whose_answer_was_saved_is_done(store):
+    thread = thread_saying(store, "a", "b")
+    store.save_turn(thread, thread.turns[0], AssistantMessage("The answer."))
+    assert [turn.status for turn in store.load(thread.id).turns] == ["done", "running"]

@@ -195,8 +195,11 @@ def _read_turns(database: sqlite3.Connection, thread_id: str) -> list[Turn]:
     ):
         bodies = database.execute("SELECT body FROM messages WHERE turn_id = ? ORDER BY id", [turn_id])
         messages = [_MESSAGE.validate_json(body) for (body,) in bodies]
-        turns.append(Turn(_CIRCUMSTANCES.validate_json(circumstances), messages, *fields))
-        turns[-1].id = turn_id
+        turn = Turn(_CIRCUMSTANCES.validate_json(circumstances), messages, *fields)
+        turn.id = turn_id
+        if turn.status == "running" and turn.answer:  # Only the write that says so was lost.
+            turn.status = "done"
+        turns.append(turn)
     return turns
 
 
