@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from localcode_jupyter.conversation import ToolCall, ToolSpec
 from localcode_jupyter.events import TextDelta, ThinkingDelta
+from localcode_jupyter.text import parse_json
 
 _OPEN, _CLOSE = "<think>", "</think>"
 _CALL = re.compile(r"<tool_call>\s*(\{.*?\}|<function=.*?</function>)\s*</tool_call>\s*", re.DOTALL)
@@ -63,7 +64,7 @@ def split_calls(text: str, tools: Sequence[ToolSpec]) -> tuple[str, tuple[ToolCa
         return text, ()
     try:
         calls = tuple(_read_call(found, tools) for found in _CALL.finditer(tag + rest))
-    except (ValueError, RecursionError):
+    except ValueError:
         return text, ()
     names = [tool.name for tool in tools]
     return (prose.rstrip(), calls) if all(call.name in names for call in calls) else (text, ())
@@ -71,7 +72,7 @@ def split_calls(text: str, tools: Sequence[ToolSpec]) -> tuple[str, tuple[ToolCa
 
 def _read_call(found: re.Match[str], tools: Sequence[ToolSpec]) -> ToolCall:
     if found[1].startswith("{"):
-        call = json.loads(found[1])
+        call = parse_json(found[1])
         return ToolCall(call.get("name"), json.dumps(call.get("arguments", {}), ensure_ascii=False))
     from localcode_jupyter.engine.chat.dialects import QWEN  # It loads NumPy.
 

@@ -5,13 +5,14 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import BaseFileLock
 from pydantic import BaseModel, ValidationError
 
 from localcode_jupyter.engine.models.sources import Source, shard_paths, size_text
 from localcode_jupyter.errors import ModelError
 from localcode_jupyter.files import write_atomically
 from localcode_jupyter.home import ensure_home, home_folder
+from localcode_jupyter.locks import file_lock, locked
 from localcode_jupyter.settings import Settings
 
 OTHER_FOLDER = "choose another folder with `%agent /config model_folder FOLDER`"
@@ -37,7 +38,7 @@ def read_ledger() -> Ledger:
 
 @contextlib.contextmanager
 def changing_ledger() -> Iterator[Ledger]:
-    with disk_errors(home_folder()), FileLock(ensure_home() / "models.lock"):
+    with disk_errors(home_folder()), locked(ensure_home() / "models.lock"):
         ledger = read_ledger()
         yield ledger
         write_atomically(_ledger_file(), ledger.model_dump_json(indent=2))
@@ -74,8 +75,8 @@ def work_folder(path: Path) -> Path:
     return path.with_name(f".{path.name}.work")
 
 
-def model_lock(path: Path) -> FileLock:
-    return FileLock(path.with_name(f".{path.name}.lock"))
+def model_lock(path: Path) -> BaseFileLock:
+    return file_lock(path.with_name(f".{path.name}.lock"))
 
 
 def require_space(folder: Path, size: float) -> None:

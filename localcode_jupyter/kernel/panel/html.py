@@ -20,7 +20,7 @@ from pygments.util import ClassNotFound
 
 from localcode_jupyter.events import Output
 from localcode_jupyter.markup import visible
-from localcode_jupyter.text import clip_middle
+from localcode_jupyter.text import clip_middle, encodable
 from localcode_jupyter.tools.python import text_of
 
 LONGEST_TEXT = 20_000
@@ -83,7 +83,7 @@ def render_output(output: Output) -> str:
     if "data" not in output:
         text = clip_middle(text_of([output]), LONGEST_TEXT)
         return render_text(text, "" if output.get("name") == "stdout" else "lc-stderr")
-    data = {kind: _whole(value) for kind, value in output["data"].items() if isinstance(value, str)}
+    data = {kind: encodable(value) for kind, value in output["data"].items() if isinstance(value, str)}
     for kind in PICTURES:
         if kind in data:
             return render_picture(kind, data[kind])
@@ -92,11 +92,6 @@ def render_output(output: Output) -> str:
     if rich := _render_rich(data):
         return f'<div class="lc-rich">{rich}</div>'
     return render_text(clip_middle(data.get("text/plain", "This can be seen only in a cell."), LONGEST_TEXT))
-
-
-def _whole(text: str) -> str:
-    """The HTML cleaner refuses half of a surrogate pair."""
-    return text.encode(errors="replace").decode()
 
 
 def _render_rich(data: dict[str, str]) -> str:
@@ -161,7 +156,7 @@ def _image_as_link(token: Token) -> str:
 
 def _render_math(tex: str, display: str) -> str:
     try:
-        mathml = convert(_whole(tex), display=display)
+        mathml = convert(encodable(tex), display=display)
     except Exception:  # noqa: BLE001 - The converter's errors for bad TeX share no base class.
         return f"<code>{escape(tex)}</code>"
     return nh3.clean(mathml, tags=set(_MATH_TAGS.split()), attributes={"*": set(_MATH_ATTRIBUTES.split())})
