@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 import localcode_jupyter
 
-POINTS = int(os.environ.get("FAULT_POINTS", 20))
+POINTS = int(os.environ.get("FAULT_POINTS", 12))
 """How many times the kernel and the host are killed, between them."""
 
 

@@ -43,10 +43,9 @@ def read_natively(dialect, pieces, prompt=""):
 
 def written_natively(calls, name, arguments):
     if hasattr(calls, "key_head"):
-        neck = calls.key_necks[0] + "\n" * calls.framed
-        body = "".join(
-            f"{calls.key_head}{key}{neck}{text}{calls.value_tail}" for key, text in arguments.items()
-        )
+        frame = "\n" * calls.framed
+        neck, tail = calls.key_necks[0] + frame, frame + calls.value_tail
+        body = "".join(f"{calls.key_head}{key}{neck}{text}{tail}" for key, text in arguments.items())
     elif calls.quote:
         body = (
             "{" + ",".join(f"{key}:{calls.quote}{text}{calls.quote}" for key, text in arguments.items()) + "}"
