@@ -18,6 +18,7 @@ from localcode_jupyter.agent.observation import Observation
 from localcode_jupyter.agent.prompt import build_request, compose
 from localcode_jupyter.kernel.panel.saved_notebook import SavedNotebook
 from localcode_jupyter.markup import table
+from localcode_jupyter.project.threads.records import Circumstances
 from tests.support.projects import put_skill
 from tests.support.scripted import ScriptedService, python
 from tests.support.session import fresh_shell, new_session
@@ -75,7 +76,7 @@ def summary_jobs(folder, scale):
                 shell.reset(new_session=False)
                 shell.user_ns.update(variables, _filled=variables)
             observation = Observation(scope.namespace, SavedNotebook(notebook), folder, "Look")
-            compose(Ask("Look"), scope, observation, {}, 100_000)
+            compose(Ask("Look"), scope, observation, {}, Circumstances(100_000))
 
         return job
 
@@ -107,6 +108,7 @@ def measure(folder, service, scale):
 def main():
     service = ScriptedService(window=1_000_000)
     with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "user").mkdir()
         os.environ.update(service.environment, HOME=f"{scratch}/user", LOCALCODE_MEMORY="off")
         usual, large = (measure(Path(scratch, f"times-{scale}"), service, scale) for scale in (1, 10))
     rows = [

@@ -139,6 +139,8 @@ class Request:
     messages: Sequence[Message]
     tools: Sequence[ToolSpec] = ()
     max_tokens: int | None = None
+    opening: str = ""
+    """The reply is to begin with this. Only the on-device model can be held to it."""
     background: bool = False
     """A side job, such as a summary: it does not think, and is not worth saving or resuming."""
     thread_id: str = ""

@@ -17,6 +17,7 @@ def home(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("LOCALCODE_", "JPY_")) or name in SERVICE_VARIABLES:
             monkeypatch.delenv(name)
+    monkeypatch.setattr("localcode_jupyter.providers.served._profiles", {})  # Ports get used again.
     user = tmp_path / "user"
     user.mkdir()
     monkeypatch.setenv("HOME", str(user))

@@ -87,12 +87,15 @@ def test_it_remembers_for_this_project_until_told_to_forget(folder, tmp_path):
 
 
 def test_a_rule_from_the_first_message_holds_after_compaction(folder):
+    rule = "In this conversation, a long visit is one of more than 270 minutes."
     with Kernel(folder) as kernel:
         kernel.run(TABLE)
-        answer(
-            kernel,
-            "In this conversation, a long visit is one of more than 270 minutes. How many rows are there?",
-        )
-        answer(kernel, "What is the highest fee?")
+        for message in (
+            f"{rule} How many clinics are there?",
+            "Print the first 30 rows.",
+            "What is the top fee?",
+        ):
+            answer(kernel, message)
         assert "compacted" in kernel.run("%agent /compact").text
+        assert "How many clinics are there?\n\n[assistant]" not in kernel.run("%agent /context").text
         assert "36" in answer(kernel, "How many long visits are there?")

@@ -4,9 +4,8 @@ import os
 import signal
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from dataclasses import replace
 from io import StringIO
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -17,48 +16,13 @@ import pandas as pd
 from IPython.core.interactiveshell import InteractiveShell
 
 from benchmarks.suite.tasks import Attempt, Task, load
-from localcode_jupyter.events import Output
 from localcode_jupyter.kernel.recent_error import recent_error
 from localcode_jupyter.settings import load_settings
-from localcode_jupyter.tools.base import Change
-from localcode_jupyter.tools.namespace import Execution
-from localcode_jupyter.tools.notebook import Cell, Delete, Edit, Insert
+from tests.support.open_notebook import OpenNotebook
 from tests.support.session import fresh_shell
 
 TIME_LIMIT_SECONDS = 300
 _DEAD_PROXY = "http://127.0.0.1:9"
-
-
-class OpenNotebook:
-    """Stands in for the browser's document."""
-
-    live = True
-
-    def __init__(self, sources: Sequence[str]) -> None:
-        self.seen: dict[str, str] = {}
-        self._cells = {
-            f"c{n}": Cell(f"c{n}", "code", source, n, selected=n == len(sources))
-            for n, source in enumerate(sources, 1)
-        }
-
-    def cells(self) -> Sequence[Cell]:
-        return list(self._cells.values())
-
-    def outputs(self, cell_id: str) -> Sequence[Output]:
-        return []
-
-    def apply(self, label: str, *edits: Edit) -> Change:
-        for edit in edits:
-            if isinstance(edit, Insert):
-                self._cells[edit.id] = Cell(edit.id, edit.kind, edit.source)
-            elif isinstance(edit, Delete):
-                del self._cells[edit.id]
-            else:
-                self._cells[edit.id] = replace(self._cells[edit.id], source=edit.new)
-        return Change(label, lambda: None)
-
-    def record(self, code: str, execution: Execution, cell_id: str = "") -> Change | None:
-        return None
 
 
 System = Callable[[Task, InteractiveShell, OpenNotebook, Attempt], None]

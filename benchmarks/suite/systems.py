@@ -7,7 +7,6 @@ from typing import Any
 
 from IPython.core.interactiveshell import InteractiveShell
 
-from benchmarks.suite.stage import OpenNotebook
 from benchmarks.suite.tasks import Attempt, Task
 from localcode_jupyter.agent.ask import Ask
 from localcode_jupyter.agent.session import Session
@@ -19,6 +18,7 @@ from localcode_jupyter.providers.registry import connect
 from localcode_jupyter.settings import load_settings
 from localcode_jupyter.tools.base import Access
 from localcode_jupyter.tools.python import outcome_of
+from tests.support.open_notebook import OpenNotebook
 
 _BARE_PROMPT = """You answer requests about the user's data with one Python code block, which is run. \
 The variables already exist: use them. Print the answer.

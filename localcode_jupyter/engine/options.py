@@ -21,6 +21,7 @@ class HostOptions(BaseModel):
     client_pid: int = Field(default_factory=os.getpid)
     background: bool = False
     resume: bool = False
+    opening: str = ""
     ticket: str = ""
     """Names the reply, for "Answer now". With one, the stream also has progress and the exact tokens."""
 

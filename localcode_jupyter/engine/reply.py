@@ -82,6 +82,8 @@ class Reply(ReadingJob):
             self._landmarks = model.prompter.landmarks(self.chat, prompt.tokens[:-1])
         if self.request.localcode.resume:
             self._add(self.cache.reply(model.context.prefix(prompt.tokens)))
+        if not (self._writer.tokens or self._writer.thinking):
+            self._add(model.prompter.plain_tokens(self.request.localcode.opening))
         self._add_forced(answer_now=False)
         return prompt
 

@@ -122,7 +122,7 @@ def _body(settings: Settings, weights: Path, request: Request | None = None, tic
     options = HostOptions.from_settings(settings, weights)
     options.cache_file = request.cache_file and request.cache_file.absolute()
     options.thread, options.ticket = request.thread_id, ticket
-    options.background, options.resume = request.background, request.resume
+    options.background, options.resume, options.opening = request.background, request.resume, request.opening
     body = request_body(replace(request, messages=[]), weights.stem, ORIGIN)
     items = [item for message in request.messages for item in _items(message)]
     return body | {"input": items, "localcode": options.model_dump(mode="json")}

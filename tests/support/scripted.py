@@ -33,6 +33,7 @@ class ScriptedService:
 
     def __init__(self, window=32_768):
         self.window = window
+        self.knows_tools = True
         self.script = []
         self.otherwise = None
         self.requests = []
@@ -95,8 +96,13 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
-        if self.path == "/v1/models":
-            self._json(200, {"data": [{"id": "scripted", "max_model_len": self.server.service.window}]})
+        service = self.server.service
+        if self.path == "/v1/models" and service.knows_tools:
+            self._json(200, {"data": [{"id": "scripted", "max_model_len": service.window}]})
+        elif self.path == "/v1/models":
+            self._json(200, {"data": [{"id": "scripted", "owned_by": "llamacpp"}]})
+        elif self.path.startswith("/props") and not service.knows_tools:
+            self._json(200, {"default_generation_settings": {"n_ctx": service.window}, "chat_template": ""})
         else:
             self._json(404, {"error": {"message": "not found"}})
 

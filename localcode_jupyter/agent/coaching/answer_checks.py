@@ -17,15 +17,15 @@ _SAVED_FILE = re.compile(
     r"(?i)\b(?:saved|wrote|written|exported|created)\b[^\n]*?([\w./-]+\.[a-z]{2,4}x?)\b(?!\()"
 )
 _DEED = re.compile(
-    r"\bI(?: will\b|'ll|(?: have|'ve)? (?!need)\w+ed\b)|\bha(?:s|ve) been \w+"
+    r"\bI(?: will\b|'ll|(?: have|'ve)? (?:(?!need)\w+ed|ran|made|wrote|drew)\b)|\bha(?:s|ve) been \w+"
     r"|\b(?:forgotten|now holds|saved)\b|\A`[^`]+`\Z"
 )
-_NOT_CLAIMS = re.compile(r"(?s)```.*?(?:```|\Z)|(?m:^\s*\d+[.)] )")
+_NOT_CLAIMS = re.compile(r"(?s)```(?!text)\w+\n.*?(?:```|\Z)|(?m:^\s*\d+[.)] )")
 _SAMPLE_VALUES = re.compile(r"(?m)^  .*$")
 _LONGEST_OUTPUT = 1500
 _ROW = re.compile(r"(?m)^(\S.*?) {2,}(-?\d+(?:\.\d+)?)$")
 _WHICH = re.compile(r"(?i)(?:which|who)\b")
-_ACT = "Reply with a python block that does it."
+ACT = "Reply with a python block that does it."
 
 
 def fault_in(answer: str, scope: Scope) -> str:
@@ -33,9 +33,9 @@ def fault_in(answer: str, scope: Scope) -> str:
     if ran and ran[-1].is_error and ran[-1] is scope.turn.steps[-1][1]:
         return "That failed. Reply with a corrected python block."
     if not scope.turn.steps and _DEED.search(answer) and not only_asks(scope.turn.request):
-        return _ACT
+        return ACT
     if any(_unfounded(answer, scope)):
-        return "Answer with only what the output says." if ran else _ACT
+        return "Answer with only what the output says." if ran else ACT
     if (right := _extreme_row(scope)) and right.lower() not in answer.lower():
         return f"The answer is {right}. Say so."
     return ""
@@ -84,7 +84,7 @@ def _unfounded(answer: str, scope: Scope) -> Iterator[str]:
     for name in _SAVED_FILE.findall(claims):
         if not any(os.path.exists(folder / name) for folder in (Path(), scope.project.folder)):  # noqa: PTH110
             yield name
-    if not (scope.turn.steps or scope.namespace.names()):
+    if not (scope.turn.steps or scope.namespace.names() or "Skill $" in given):
         return  # With no data in sight, a number is general knowledge.
     known = {_value(number) * scale for number in _NUMBER.findall(given) for scale in (1, 100)}
     for number in _NUMBER.findall(claims):

@@ -5,8 +5,10 @@ import re
 
 from localcode_jupyter.agent.coaching.mending import changed_names
 from localcode_jupyter.agent.coaching.tables import tables_among
-from localcode_jupyter.agent.coaching.wording import wants_a_change
+from localcode_jupyter.agent.coaching.tips import RULE
+from localcode_jupyter.agent.coaching.wording import wants_a_change, wants_a_file
 from localcode_jupyter.agent.scope import Scope
+from localcode_jupyter.conversation import UserMessage
 
 _NUMBER = re.compile(r"(?<![\w.,/-])\d+(?:\.\d+)?(?![\w%/-]|[.,]\d)")
 
@@ -38,12 +40,22 @@ def doubt_about(code: str, scope: Scope) -> str:
             for value in column.categories_in(request):
                 if not re.search(rf"""['"]{re.escape(value)}['"]""", code):
                     return f"Use {table.name}[{column.name!r}] == {value!r}."
-    for number in _NUMBER.findall(request):
+    rule = _first_rule(scope)
+    for number in _NUMBER.findall(f"{request} {rule}"):
         if number not in code and number not in ("0", "1") and "\n" not in request:
             return f"The code must use {number}."
+    for folder in filter(os.path.isdir, re.findall(r"\w[\w-]*", rule) if wants_a_file(request) else ()):
+        if folder not in code and "/" not in request:
+            return f"The file's path must start with {folder}/"
     if tables and wants_a_change(request) and not changed_names(code):
         return f"Assign the result: {tables[0].name} = ..."
     return ""
+
+
+def _first_rule(scope: Scope) -> str:
+    message = scope.turn.messages[0]
+    tips = message.tips if isinstance(message, UserMessage) else ""
+    return tips.partition("\n")[0] if tips.startswith(RULE) else ""
 
 
 def _names_a_file(code: str) -> bool:

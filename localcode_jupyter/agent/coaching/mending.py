@@ -24,7 +24,6 @@ _USUAL_IMPORTS = {
 _COPY_METHODS = {"pandas": "copy", "polars": "clone"}
 _CHANGE_IN_PLACE = {"insert", "pop", "update", "drop_in_place", "extend"}
 _LEAST_LIKENESS = 0.6
-_REMEMBER = re.compile(r"(?i)(?:please )?remember(?: that|:) ([^\n?]+)")
 
 
 def code_of(reply: AssistantMessage) -> str:
@@ -47,14 +46,6 @@ def mended(reply: AssistantMessage, scope: Scope) -> AssistantMessage:
     missing = sorted(scope.namespace.names_in(code).undefined & _USUAL_IMPORTS.keys())
     code = "\n".join([*(_USUAL_IMPORTS[name] for name in missing), code])
     return replace(reply, calls=(_call("python", code=code),))
-
-
-def dictated_call(scope: Scope) -> ToolCall | None:
-    """What is to be remembered is saved in the user's own words."""
-    dictated = _REMEMBER.fullmatch(scope.turn.request)
-    if dictated and "memory" in scope.tools and not scope.turn.steps:
-        return _call("memory", action="add", content=dictated[1])
-    return None
 
 
 def changed_names(code: str) -> set[str]:

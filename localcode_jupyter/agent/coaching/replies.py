@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from localcode_jupyter.agent.coaching import answer_checks, code_checks
-from localcode_jupyter.agent.coaching.mending import code_of, dictated_call, mended
+from localcode_jupyter.agent.coaching.mending import code_of, mended
+from localcode_jupyter.agent.coaching.openings import CODE, dictated_call, opening_for
 from localcode_jupyter.agent.scope import Scope
 from localcode_jupyter.conversation import AssistantMessage, Request, UserMessage
 from localcode_jupyter.events import Retracted
@@ -16,7 +17,10 @@ _LONGEST_REPLY = 600
 def checked_reply(request: Request, scope: Scope) -> AssistantMessage:
     if call := dictated_call(scope):
         return AssistantMessage(calls=(call,))
-    request, objections = replace(request, max_tokens=_LONGEST_REPLY), list[str]()
+    if [result.is_error for _, result in scope.turn.steps[-_MOST_TRIES:]] == [True] * _MOST_TRIES:
+        return answer_checks.honest_answer(scope)
+    request = replace(request, max_tokens=_LONGEST_REPLY, opening=opening_for(scope))
+    objections: list[str] = []
     while len(objections) == len(set(objections)) < _MOST_TRIES:
         reply = scope.connection.reply(_amended(request, objections), scope.user)
         if not (objection := _fault_in(reply, scope)):
@@ -56,4 +60,5 @@ def _amended(request: Request, objections: list[str]) -> Request:
         last = replace(last, tips="\n".join([last.tips, *objections]).strip())
     else:
         last = replace(last, text="\n".join([last.text, "", *objections]))
-    return replace(request, messages=[*earlier, last], resume=False)
+    opening = request.opening or CODE * (answer_checks.ACT in objections)
+    return replace(request, messages=[*earlier, last], opening=opening, resume=False)

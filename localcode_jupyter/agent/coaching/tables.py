@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from localcode_jupyter.agent.coaching.wording import stems
 from localcode_jupyter.tools.namespace import Namespace
 
 _HEADLINE = re.compile(r"\w+: (pandas|polars) DataFrame, ")
@@ -39,6 +40,10 @@ class Table:
     library: str
     columns: list[Column]
 
+    @property
+    def words(self) -> set[str]:
+        return stems(" ".join([self.name, *(column.name for column in self.columns)]))
+
 
 def tables_among(names: Iterable[str], namespace: Namespace) -> list[Table]:
     return [
@@ -46,3 +51,9 @@ def tables_among(names: Iterable[str], namespace: Namespace) -> list[Table]:
         for name, summary in namespace.summaries(names).items()
         if (headline := _HEADLINE.match(summary))
     ]
+
+
+def likeliest(tables: list[Table], request: str) -> Table:
+    """The one that the request names, else the one whose columns it speaks of most, else the first."""
+    words = stems(request)
+    return max(tables, key=lambda table: (bool(stems(table.name) & words), len(table.words & words)))

@@ -10,60 +10,67 @@ from pathlib import Path
 import tomlkit
 
 from localcode_jupyter.agent.coaching.conditions import condition_in, dates_of
-from localcode_jupyter.agent.coaching.tables import Table, tables_among
-from localcode_jupyter.agent.coaching.wording import only_looks, stems
+from localcode_jupyter.agent.coaching.tables import Table, likeliest, tables_among
+from localcode_jupyter.agent.coaching.wording import only_looks, stems, wants_a_file
 from localcode_jupyter.agent.scope import Scope
 from localcode_jupyter.files import read_text
 
+RULE = "You know: "
 _MOST_RULES = 3
 _LONGEST_RULE = 200
 _TABLES_CONSIDERED = 8
 
 
 def tips_for(request: str, scope: Scope) -> str:
-    return "\n".join([*_rules(request, scope), *_recipes(request, scope)])
+    tables = tables_among(scope.namespace.names()[:_TABLES_CONSIDERED], scope.namespace)
+    rules = (f"{RULE}{rule}" for rule in _rules(request, tables, scope.knowledge.standing_text))
+    return "\n".join([*rules, *_recipes(request, [table for table in tables if table.library == "pandas"])])
 
 
-def _recipes(request: str, scope: Scope) -> Iterator[str]:
-    values = _values(request, scope)
-    for tip in _tips():
-        if tip.get("tool", "python") in scope.tools and (found := re.search(tip["when"], request, re.I)):
-            with suppress(KeyError):
-                yield tip["say"].format(found[0], *found.groups(), **values)
+def _rules(request: str, tables: list[Table], standing_text: str) -> list[str]:
+    """The sentences of instructions and memory that share most words with the request.
 
-
-def _rules(request: str, scope: Scope) -> list[str]:
-    """The sentences of instructions and memory that share most words with the request."""
-    wanted = stems(request)
-    sentences = (part.strip("-* ") for part in re.split(r"\n|(?<=\.) ", scope.knowledge.standing_text))
+    Names in the data do not count: a rule about some of a table's rows would be applied to every question.
+    """
+    wanted = stems(request).difference(*(table.words for table in tables))
+    sentences = (part.strip("-* ") for part in re.split(r"\n|(?<=\.) ", standing_text))
     shared = {
         sentence: len(stems(sentence) & wanted)
         for sentence in sentences
         if len(sentence) <= _LONGEST_RULE and not sentence.startswith("#") and not sentence.endswith(":")
     }
-    best = sorted(filter(shared.get, shared), key=shared.__getitem__, reverse=True)
-    return best[:_MOST_RULES]
+    return sorted(filter(shared.get, shared), key=shared.__getitem__, reverse=True)[:_MOST_RULES]
 
 
-def _values(request: str, scope: Scope) -> dict[str, str]:
-    found = {"file": next(filter(os.path.isfile, re.findall(r"[\w./-]+\.\w+", request)), "")}
-    if re.search(r"(?i)\b(?:save|export|write)\b", request):
-        found = {}
-    tables = tables_among(scope.namespace.names()[:_TABLES_CONSIDERED], scope.namespace)
-    table = max(tables, key=lambda each: _fit(each, stems(request)), default=None)
-    if table and table.library == "pandas":
-        has_periods = any(
-            each.name.lower() in ("year", "month") and not each.holds_dates for each in table.columns
-        )
-        found["table"] = table.name
-        found["dates"] = "" if has_periods else dates_of(table)
-        found["rows"] = condition_in(request, table) if only_looks(request) else ""
-    return {name: value for name, value in found.items() if value}
+def _recipes(request: str, tables: list[Table]) -> Iterator[str]:
+    values = {name: value for name, value in _values(request, tables) if value}
+    for tip in _tips():
+        if found := re.search(tip["when"], request, re.IGNORECASE):
+            with suppress(KeyError):
+                yield tip["say"].format(found[0], *found.groups(), **values)
 
 
-def _fit(table: Table, words: set[str]) -> tuple[bool, int]:
-    columns = stems(" ".join(column.name for column in table.columns))
-    return bool(stems(table.name) & words), len(columns & words)
+def _values(request: str, tables: list[Table]) -> Iterator[tuple[str, str]]:
+    if not wants_a_file(request):
+        yield "file", next(filter(os.path.isfile, re.findall(r"[\w./-]+\.\w+", request)), "")
+    if not tables:
+        return
+    table = likeliest(tables, request)
+    yield "table", table.name
+    if not any(each.name.lower() in ("year", "month") and not each.holds_dates for each in table.columns):
+        yield "dates", dates_of(table)
+    if only_looks(request):
+        yield "rows", condition_in(request, table)
+        yield "join", _join(table, tables, stems(request))
+
+
+def _join(table: Table, tables: list[Table], words: set[str]) -> str:
+    """With a table that shares one column with it, if the request speaks of what only each of them has."""
+    for other in tables:
+        keys = {column.name for column in table.columns} & {column.name for column in other.columns}
+        if len(keys) == 1 and words & (table.words - other.words) and words & (other.words - table.words):
+            return f"{table.name}.merge({other.name}, on={keys.pop()!r})"
+    return ""
 
 
 @cache

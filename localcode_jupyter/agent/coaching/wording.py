@@ -18,7 +18,34 @@ _CELL_EDIT = re.compile(
     r"(?is)\b(?:edit|change|rewrite|modify|update|make|fix|correct)\b.*\bcell\b|\bcell\b.*\bfix\b"
 )
 _NEW_CELL = re.compile(r"(?i)\b(?:a|new|another) cell\b")
-_FILLER = {"about", "and", "are", "for", "from", "how", "not", "that", "the", "there", "thi", "what", "with"}
+_FILLER = {
+    "about",
+    "all",
+    "and",
+    "are",
+    "can",
+    "did",
+    "each",
+    "have",
+    "into",
+    "many",
+    "one",
+    "use",
+    "was",
+    "were",
+    "which",
+    "you",
+    "for",
+    "from",
+    "how",
+    "not",
+    "that",
+    "the",
+    "there",
+    "thi",
+    "what",
+    "with",
+}
 
 
 def only_asks(request: str) -> bool:
@@ -32,6 +59,10 @@ def only_looks(request: str) -> bool:
 
 def wants_a_change(request: str) -> bool:
     return _orders(request) and not _LOOKING.search(request)
+
+
+def wants_a_file(request: str) -> bool:
+    return bool(re.search(r"(?i)\b(?:save|export|write)\b", request))
 
 
 def wants_a_cell_edit(request: str) -> bool:

@@ -79,6 +79,9 @@ class Prompter:
         """Lets later prompts hold the reply's very tokens: its text might tokenise in another way."""
         return f"{self.vocabulary.identity}:{len(prompt.text)}:{base64.b64encode(pack(reply)).decode()}"
 
+    def plain_tokens(self, text: str) -> list[int]:
+        return self._encode_text(self._guarded(text))
+
     def _render(self, chat: Chat) -> str:
         return self.template.render(self._guarded(self.template.variables(chat)))
 

@@ -1,0 +1,248 @@
+"""A model with no tool syntax, scripted to make the slips that small ones make."""
+
+import json
+
+import pytest
+
+from localcode_jupyter.agent.ask import Ask
+from localcode_jupyter.agent.commands import run_command
+from localcode_jupyter.tools.notebook import Cell
+from tests.support.open_notebook import OpenNotebook
+from tests.support.projects import put_skill
+from tests.support.session import new_session
+
+TABLE = """
+import pandas as pd
+sales = pd.DataFrame({
+    'Day': ['2024-03-01', '2024-04-02', '2025-03-03'],
+    'Region': ['north', 'south', 'south'],
+    'Units': [2, 2, 3],
+    'Amount': [10.5, 20.25, 12.0],
+})
+"""
+
+
+@pytest.fixture(autouse=True)
+def _small_model(service, shell):
+    service.knows_tools = False
+    shell.run_cell(TABLE)
+
+
+def block(code):
+    return f"```python\n{code}\n```"
+
+
+def send(session, text):
+    return session.send(Ask(text, auto=True))
+
+
+def code_run(session):
+    return [call.parsed_arguments.get("code") for call in session.last_turn.calls]
+
+
+def test_a_block_runs_and_the_fixed_prompt_stays_under_6000_characters(session, service):
+    service.say(block("print(sales['Amount'].sum())") + "\nThe output is 99.", "It is 42.75.")
+    assert send(session, "What is the total amount?") == "It is 42.75."
+    assert service.last("user") == "Output:\n42.75" and "tools" not in service.requests[0]
+    assert sum(len(message["content"]) for message in service.requests[0]["messages"][:-1]) <= 6000
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        "sales = sales[sales['Amount'] > 11]",
+        "sales['Amount'] = sales.groupby('Region')['Amount'].transform('sum')",
+        "sales.loc[0, 'Amount'] += 1",
+        "sales.drop(0, inplace=True)",
+        "del sales['Units']",
+        "sales.pop('Units')",
+    ],
+)
+@pytest.mark.parametrize("request_", ["What is the top amount?", "Plot the amounts", "Save a few as few.csv"])
+def test_a_request_that_only_looks_never_changes_the_table(session, service, shell, slip, request_):
+    before = shell.user_ns["sales"].copy()
+    service.say(block(f"{slip}\nprint(sales.to_csv())"), "There.")
+    send(session, request_)
+    assert shell.user_ns["sales"].equals(before)
+    assert before.to_csv() not in service.last("user") + "\n" and "Day,Region" in service.last("user")
+
+
+@pytest.mark.parametrize(
+    "request_", ["Keep the large sales", "Can you drop the small ones?", "Kleine Umsätze entfernen"]
+)
+def test_a_request_for_a_change_makes_it(session, service, shell, request_):
+    service.say(block("sales = sales[sales['Amount'] > 11]"), "Done.")
+    send(session, request_)
+    assert len(shell.user_ns["sales"]) == 2
+
+
+def test_made_up_data_never_replaces_a_table(session, service, shell):
+    service.otherwise = block("sales = pd.DataFrame({'Amount': [1]})")
+    assert send(session, "Add a tax column").startswith("I could not")
+    assert len(shell.user_ns["sales"]) == 3 and not session.last_turn.steps
+    assert service.last("user").endswith("Do not create it.")
+
+
+@pytest.mark.parametrize(
+    ("request_", "written", "run"),
+    [
+        (
+            "Median?",
+            "print(np.median(sales['amount']))",
+            "import numpy as np\nprint(np.median(sales['Amount']))",
+        ),
+        ("Add tax_due", "sales['Tax_Due'] = sales['Amount']", "sales['tax_due'] = sales['Amount']"),
+        (
+            "Last year?",
+            "print(sales['Day'].dt.year.max())",
+            "print(pd.to_datetime(sales['Day']).dt.year.max())",
+        ),
+        (
+            "How many are large?",
+            "print(sales[sales['Amount'] > 11]['Region'].nunique())",
+            "print(sales[sales['Amount'] > 11].shape[0])",
+        ),
+        (
+            "How many regions sold much?",
+            "print(sales[sales['Amount'] > 11]['Region'].nunique())",
+            "print(sales[sales['Amount'] > 11]['Region'].nunique())",
+        ),
+    ],
+)
+def test_slips_with_one_cure_are_mended(session, service, request_, written, run):
+    service.say(block(written), "There.")
+    send(session, request_)
+    assert code_run(session) == [run] and not session.last_turn.steps[0][1].is_error
+
+
+@pytest.mark.parametrize(
+    ("request_", "first", "second"),
+    [
+        (
+            "Total above 11?",
+            "print(sales['Amount'].sum())",
+            "print(sales['Amount'][sales['Amount'] > 11].sum())",
+        ),
+        ("Rows in the south?", "print(len(sales))", "print(sum(sales['Region'] == 'south'))"),
+        ("Sort by amount", "sales.sort_values('Amount')", "sales = sales.sort_values('Amount')"),
+    ],
+)
+def test_code_that_ignores_part_of_the_request_gives_way_only_to_better(
+    session, service, request_, first, second
+):
+    service.say(block(first), block(second), "There.", block(first), "Sorry.", "There.")
+    send(session, request_)
+    assert code_run(session) == [second]
+    send(session, request_)
+    assert code_run(session) == [first]
+
+
+@pytest.mark.parametrize("claim", ["It is 77.", "It is 10.5.", "I saved it to total.csv."])
+def test_an_answer_that_no_code_supports_is_replaced_by_the_output(session, service, claim):
+    service.say(block("print(sales['Amount'].sum())"))
+    service.otherwise = claim
+    assert send(session, "What is the total?") == "The last step gave:\n\n```text\n42.75\n```"
+    assert claim not in json.dumps(service.requests[-1]["messages"])
+
+
+@pytest.mark.parametrize("failing", ["1 / 0", "!exit 3"])
+def test_success_is_not_claimed_after_an_error(session, service, failing):
+    service.say(block(failing))
+    service.otherwise = "All done."
+    assert send(session, "Do the sum").startswith("I could not do this.")
+
+
+def test_a_deed_is_not_claimed_with_no_step_but_talk_is_free(session, service):
+    service.say("I have added it.", block("sales['tax'] = 0"), "Added.", "You are welcome.")
+    assert send(session, "Add a tax") == "Added."
+    assert send(session, "Thanks") == "You are welcome."
+
+
+def test_a_printed_series_is_read_for_the_model(session, service):
+    grouped = block("print(sales.groupby('Region')['Amount'].sum())")
+    service.say(grouped, "The north.", "The south.", grouped, "They are as shown.")
+    assert send(session, "Which region has the highest total?") == "The south."
+    assert "south    32.25" in send(session, "What is the total for each region?")
+
+
+@pytest.mark.parametrize(
+    ("request_", "tip"),
+    [
+        ("Total in 2024?", "Select the rows with sales[pd.to_datetime(sales['Day']).dt.year == 2024]"),
+        (
+            "Total for the south in March?",
+            "Select the rows with sales[(sales['Region'] == 'south') "
+            "& (pd.to_datetime(sales['Day']).dt.month == 3)]",
+        ),
+        ("How many have 2 units?", "Select the rows with sales[sales['Units'] == 2]"),
+        ("Total not in 2024?", None),
+        ("Total for 2024 and 2025?", None),
+        ("Total of sales over 2000?", None),
+        ("Create a column vat from the amount", "Call the column 'vat'."),
+        ("How many bulk orders?", "You know: A bulk order has three units."),
+        ("How many units?", None),
+    ],
+)
+def test_tips_follow_the_request(session, service, folder, request_, tip):
+    (folder / "AGENTS.md").write_text("# Orders\n\n- A bulk order has three units. Be polite.")
+    service.say("Hello.")
+    send(session, request_)
+    assert service.last("user").endswith(f"{request_}\n{tip}" if tip else request_)
+
+
+def test_a_replayed_turn_is_sent_as_it_was_so_that_the_cache_holds(session, service, shell, folder):
+    service.say(block("print(2024, len(sales))"), "3.", "Hello.")
+    session.send(Ask("How many in 2024?", auto=True, cell_id="a"))
+    restarted = new_session(folder, shell=shell)
+    restarted.send(Ask("How many in 2024?", auto=True, cell_id="a"))
+    restarted.send(Ask("Hi", cell_id="b"))
+    before, after = (request["messages"] for request in service.requests[1:])
+    assert after[: len(before)] == before
+
+
+def test_a_skill_that_the_request_spells_out_is_sent(session, service, folder):
+    put_skill(folder, "close-books", "Ends the month.", "Lock the ledger.")
+    service.say("Hello.")
+    send(session, "Please close the books")
+    assert "Lock the ledger." in service.last("user")
+
+
+def test_memory_is_saved_word_for_word_and_stays_out_of_the_notebook(session, service, folder):
+    service.say("Noted.", "In euros.", block('tools.memory(action="remove", old="euros")'), "Gone.")
+    send(session, "Remember that we report in euros")
+    assert (folder / ".localc/MEMORY.md").read_text().strip() == "we report in euros"
+    run_command(session, "/new")
+    send(session, "How do we report?")
+    assert service.last("user").endswith("we report in euros")
+    run_command(session, "/context", Ask("", cell_id="a"))
+    assert "we report in euros" not in session.user.events[-1].markdown
+    send(session, "Forget that")
+    assert "euros" not in (folder / ".localc/MEMORY.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("code", "is_edit"),
+    [("top = sales.nlargest(1, 'Amount')\nprint(top.Region)", True), ("top = sales.head(1)", False)],
+)
+def test_a_block_replaces_the_cell_to_edit_unless_it_is_a_fragment(session, service, shell, code, is_edit):
+    source = "top = sales.nlargest(2, 'Amount')\nprint(top.Region)"
+    session.notebook = OpenNotebook([source])
+    service.say(block(code), "There.")
+    send(session, "Change this cell to take just the best")
+    assert session.notebook.cells() == [Cell("c1", "code", code if is_edit else source, 1, selected=True)]
+    assert len(shell.user_ns["top"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("code", "hint"),
+    [
+        ("sales.groupby('Region')['Amont'].sum()", "In sales, that column is called 'Amount'."),
+        ("sales.groupby('Region')['Rate'].sum()", "Join first: joined = sales.merge(rates, on='Region')"),
+        ("sales['x']", "sales has the columns 'Day', 'Region', 'Units', 'Amount'"),
+        ("df.head()", "The variables are: rates, sales"),
+        ("sales[sales.Units > 1 and sales.Amount > 1]", "Write (a) & (b) in place of `a and b`."),
+    ],
+)
+def test_an_error_comes_with_what_a_person_would_look_up(session, shell, code, hint):
+    shell.run_cell("rates = pd.DataFrame({'Region': ['north'], 'Rate': [0.2]})")
+    assert session.namespace.run(code, print).hint.endswith(hint)
