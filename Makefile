@@ -7,7 +7,8 @@ lab: .venv/installed-sample
 	$(BIN)/jupyter lab --notebook-dir=notebooks/finance notebooks/finance/orders.ipynb
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest -m "not real_model" --numprocesses=2 --dist=loadfile
+	$(BIN)/pytest -m real_model
 
 check: .venv/installed-dev
 	$(BIN)/ruff check .

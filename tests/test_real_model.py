@@ -67,7 +67,7 @@ def test_the_weekly_report_is_right_for_each_weeks_data(folder):
             cells = [cell.text for table in report.tables for row in table.rows for cell in row.cells]
             net = f"{orders.amount[weeks == week].sum():,.2f}"
             assert run.ok and f"${net}" in cells and len(report.inline_shapes) == 1
-            assert net in run.outputs[-1]["data"]["text/plain"]
+            assert f"net revenue ${net}" in run.text
 
 
 def test_it_remembers_for_this_project_until_told_to_forget(folder, tmp_path):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from types import ModuleType
+from types import BuiltinFunctionType, FunctionType, ModuleType
 
 from IPython.core.interactiveshell import InteractiveShell
 
@@ -89,7 +89,7 @@ class LiveNamespace:
             and isinstance(name, str)
             and not name.startswith("_")
             and hidden.get(name, _NOT_HIDDEN) is not space[name]
-            and not issubclass(type(space[name]), ModuleType)
+            and not _is_imported(space[name])
         }
 
     def _states(self, watched: frozenset[str]) -> dict[str, _State]:
@@ -115,3 +115,10 @@ class LiveNamespace:
             if labels := [label for label in these if label not in those]:
                 parts.append(clip(f"{verb} column{'s' * (len(labels) > 1)} {', '.join(labels)}", 200))
         return f"{name}: {', '.join(parts) or 'changed'}"
+
+
+def _is_imported(value: object) -> bool:
+    kind = type(value)
+    if issubclass(kind, FunctionType | BuiltinFunctionType | type):
+        return value.__module__ != "__main__"
+    return issubclass(kind, ModuleType)

@@ -18,6 +18,7 @@ from localcode_jupyter.text import clip
 NAME_LIMIT = 64
 DESCRIPTION_LIMIT = 1024
 
+SKILL_HEADING = "Skill $"
 _FILE_NAME = "skill.md"
 _FRONT_MATTER_LIMIT = 32_000
 _GROUP_DEPTH = 3
@@ -109,7 +110,7 @@ def skill_message(skill: Skill, cwd: Path) -> str:
         return path if is_quoted or re.fullmatch(r"[\w./:-]+", path) else f'"{path}"'
 
     body = _RELATIVE_PATH.sub(from_cwd, skill_text(skill))
-    return f"Skill ${skill.name}, from the folder {folder.as_posix()}:\n\n{body}"
+    return f"{SKILL_HEADING}{skill.name}, from the folder {folder.as_posix()}:\n\n{body}"
 
 
 def _lines(skills: list[Skill], width: int) -> str:

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from localcode_jupyter.agent.ask import Ask
+from localcode_jupyter.agent.coaching.openings import opening_for
 from localcode_jupyter.agent.commands import run_command
 from localcode_jupyter.tools.notebook import Cell
 from tests.support.open_notebook import OpenNotebook
@@ -205,6 +206,31 @@ def test_a_skill_that_the_request_spells_out_is_sent(session, service, folder):
     service.say("Hello.")
     send(session, "Please close the books")
     assert "Lock the ledger." in service.last("user")
+
+
+@pytest.mark.parametrize(
+    ("request_", "opening"),
+    [
+        ("What is the top amount?", "print("),
+        ("What is a median?", None),
+        ("Forget that", 'tools.memory(action="remove", old="'),
+        ("$close-books", "!python close.py --month last\n"),
+        ("$close-books for May", "!python close.py"),
+        (
+            "$charts amount by day",
+            'from localcode_jupyter.kit import draw_chart\n\ndraw_chart(sales, kind="bar", x="',
+        ),
+        (
+            "$documents read q1.pdf",
+            'from localcode_jupyter.kit import read_document\n\nprint(read_document("q1.pdf',
+        ),
+    ],
+)
+def test_a_reply_is_begun_where_it_must_act(session, service, folder, request_, opening):
+    put_skill(folder, "close-books", "Ends the month.", "Run:\n```python\n!python close.py --month last\n```")
+    service.say("Hello.")
+    send(session, request_)
+    assert opening_for(session.scope()) == (f"```python\n{opening}" if opening else "")
 
 
 def test_memory_is_saved_word_for_word_and_stays_out_of_the_notebook(session, service, folder):

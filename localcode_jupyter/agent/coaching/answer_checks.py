@@ -10,6 +10,7 @@ from localcode_jupyter.agent.prompt import transcript
 from localcode_jupyter.agent.scope import Scope
 from localcode_jupyter.conversation import AssistantMessage
 from localcode_jupyter.markup import code_block
+from localcode_jupyter.project.skills import SKILL_HEADING
 from localcode_jupyter.text import clip_middle
 
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:,\d{3})*(?:\.\d+)?")
@@ -18,7 +19,7 @@ _SAVED_FILE = re.compile(
 )
 _DEED = re.compile(
     r"\bI(?: will\b|'ll|(?: have|'ve)? (?:(?!need)\w+ed|ran|made|wrote|drew)\b)|\bha(?:s|ve) been \w+"
-    r"|\b(?:forgotten|now holds|saved)\b|\A`[^`]+`\Z"
+    r"|\b(?:forgotten|saved)\b|\A`[^`]+`\Z"
 )
 _NOT_CLAIMS = re.compile(r"(?s)```(?!text)\w+\n.*?(?:```|\Z)|(?m:^\s*\d+[.)] )")
 _SAMPLE_VALUES = re.compile(r"(?m)^  .*$")
@@ -84,7 +85,7 @@ def _unfounded(answer: str, scope: Scope) -> Iterator[str]:
     for name in _SAVED_FILE.findall(claims):
         if not any(os.path.exists(folder / name) for folder in (Path(), scope.project.folder)):  # noqa: PTH110
             yield name
-    if not (scope.turn.steps or scope.namespace.names() or "Skill $" in given):
+    if not (scope.turn.steps or scope.namespace.names() or SKILL_HEADING in given):
         return  # With no data in sight, a number is general knowledge.
     known = {_value(number) * scale for number in _NUMBER.findall(given) for scale in (1, 100)}
     for number in _NUMBER.findall(claims):

@@ -8,7 +8,6 @@ from localcode_jupyter.agent.coaching.tables import tables_among
 from localcode_jupyter.agent.coaching.tips import RULE
 from localcode_jupyter.agent.coaching.wording import wants_a_change, wants_a_file
 from localcode_jupyter.agent.scope import Scope
-from localcode_jupyter.conversation import UserMessage
 
 _NUMBER = re.compile(r"(?<![\w.,/-])\d+(?:\.\d+)?(?![\w%/-]|[.,]\d)")
 
@@ -40,7 +39,8 @@ def doubt_about(code: str, scope: Scope) -> str:
             for value in column.categories_in(request):
                 if not re.search(rf"""['"]{re.escape(value)}['"]""", code):
                     return f"Use {table.name}[{column.name!r}] == {value!r}."
-    rule = _first_rule(scope)
+    tips = scope.turn.message.tips
+    rule = tips.partition("\n")[0] if tips.startswith(RULE) else ""
     for number in _NUMBER.findall(f"{request} {rule}"):
         if number not in code and number not in ("0", "1") and "\n" not in request:
             return f"The code must use {number}."
@@ -50,12 +50,6 @@ def doubt_about(code: str, scope: Scope) -> str:
     if tables and wants_a_change(request) and not changed_names(code):
         return f"Assign the result: {tables[0].name} = ..."
     return ""
-
-
-def _first_rule(scope: Scope) -> str:
-    message = scope.turn.messages[0]
-    tips = message.tips if isinstance(message, UserMessage) else ""
-    return tips.partition("\n")[0] if tips.startswith(RULE) else ""
 
 
 def _names_a_file(code: str) -> bool:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from localcode_jupyter.agent.coaching.tables import Table
+from localcode_jupyter.agent.coaching.wording import wants_a_file
 
 # With these a value is a bound, an exception or one side of a comparison.
 _NOT_ONLY_EQUAL = re.compile(
@@ -18,11 +19,11 @@ _PERIOD = re.compile(rf"\b(?:in|of|during|for) (?:{_MONTH.pattern}(?! \d\d?\b)|{
 
 
 def condition_in(request: str, table: Table) -> str:
-    """Empty unless a number or date is among its parts, and the request can mean nothing else."""
+    """Empty where the model manages by itself, or the request may mean something else."""
     hard = [*_periods(request, table), *_counts(request, table)]
-    if not hard or _NOT_ONLY_EQUAL.search(request):
-        return ""
     parts = [*_categories(request, table), *hard]
+    if not (parts if wants_a_file(request) else hard) or _NOT_ONLY_EQUAL.search(request):
+        return ""
     joined = parts[0] if len(parts) == 1 else " & ".join(f"({part})" for part in parts)
     return joined + " & (...)" * bool(
         re.search(r"(?i)\b(?:than|over|under|above|below|at (?:least|most))\b", request)

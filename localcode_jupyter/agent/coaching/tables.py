@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from localcode_jupyter.agent.coaching.wording import stems
+from localcode_jupyter.agent.scope import Scope
 from localcode_jupyter.tools.namespace import Namespace
 
+_TABLES_IN_VIEW = 8
 _HEADLINE = re.compile(r"\w+: (pandas|polars) DataFrame, ")
 _COLUMN = re.compile(r"(?m)^  '(.+?)' \((.+?)\): (.*)$")
 
@@ -29,9 +31,14 @@ class Column:
     def holds_integers(self) -> bool:
         return "int" in self.kind.lower()
 
+    @property
+    def categories(self) -> list[str]:
+        return [value for value in re.findall(r"'([^']+)'(?!…)", self.samples) if len(value) > 2]
+
     def categories_in(self, request: str) -> list[str]:
-        values = (value for value in re.findall(r"'([^']+)'(?!…)", self.samples) if len(value) > 2)
-        return [value for value in values if re.search(rf"(?i)\b{re.escape(value)}\b", request)]
+        return [
+            value for value in self.categories if re.search(rf"(?i)\b{re.escape(value)}s?\b(?!\.\w)", request)
+        ]
 
 
 @dataclass(frozen=True)
@@ -42,7 +49,9 @@ class Table:
 
     @property
     def words(self) -> set[str]:
-        return stems(" ".join([self.name, *(column.name for column in self.columns)]))
+        """Those of its name, its columns and its categories."""
+        texts = (text for column in self.columns for text in (column.name, *column.categories))
+        return stems(" ".join([self.name, *texts]))
 
 
 def tables_among(names: Iterable[str], namespace: Namespace) -> list[Table]:
@@ -51,6 +60,10 @@ def tables_among(names: Iterable[str], namespace: Namespace) -> list[Table]:
         for name, summary in namespace.summaries(names).items()
         if (headline := _HEADLINE.match(summary))
     ]
+
+
+def tables_in_view(scope: Scope) -> list[Table]:
+    return tables_among(scope.namespace.names()[:_TABLES_IN_VIEW], scope.namespace)
 
 
 def likeliest(tables: list[Table], request: str) -> Table:

@@ -10,19 +10,18 @@ from pathlib import Path
 import tomlkit
 
 from localcode_jupyter.agent.coaching.conditions import condition_in, dates_of
-from localcode_jupyter.agent.coaching.tables import Table, likeliest, tables_among
-from localcode_jupyter.agent.coaching.wording import only_looks, stems, wants_a_file
+from localcode_jupyter.agent.coaching.tables import Table, likeliest, tables_in_view
+from localcode_jupyter.agent.coaching.wording import FILE_NAME, only_looks, stems, wants_a_file
 from localcode_jupyter.agent.scope import Scope
 from localcode_jupyter.files import read_text
 
 RULE = "You know: "
 _MOST_RULES = 3
 _LONGEST_RULE = 200
-_TABLES_CONSIDERED = 8
 
 
 def tips_for(request: str, scope: Scope) -> str:
-    tables = tables_among(scope.namespace.names()[:_TABLES_CONSIDERED], scope.namespace)
+    tables = tables_in_view(scope)
     rules = (f"{RULE}{rule}" for rule in _rules(request, tables, scope.knowledge.standing_text))
     return "\n".join([*rules, *_recipes(request, [table for table in tables if table.library == "pandas"])])
 
@@ -32,7 +31,7 @@ def _rules(request: str, tables: list[Table], standing_text: str) -> list[str]:
 
     Names in the data do not count: a rule about some of a table's rows would be applied to every question.
     """
-    wanted = stems(request).difference(*(table.words for table in tables))
+    wanted = stems(FILE_NAME.sub("", request)).difference(*(table.words for table in tables))
     sentences = (part.strip("-* ") for part in re.split(r"\n|(?<=\.) ", standing_text))
     shared = {
         sentence: len(stems(sentence) & wanted)
@@ -52,7 +51,7 @@ def _recipes(request: str, tables: list[Table]) -> Iterator[str]:
 
 def _values(request: str, tables: list[Table]) -> Iterator[tuple[str, str]]:
     if not wants_a_file(request):
-        yield "file", next(filter(os.path.isfile, re.findall(r"[\w./-]+\.\w+", request)), "")
+        yield "file", next(filter(os.path.isfile, FILE_NAME.findall(request)), "")
     if not tables:
         return
     table = likeliest(tables, request)

@@ -4,6 +4,8 @@ import re
 
 from localcode_jupyter.project.skills import Skill, Skills
 
+FILE_NAME = re.compile(r"[\w./-]+\.[A-Za-z]\w*")
+
 _QUESTION = re.compile(r"(?i)(?:^|[.,:]\s+)(?:what|which|who|when|where|how)\b|\?\s*$")
 _POLITE_ORDER = re.compile(r"(?i)\b(?:(?:can|could|would|will) (?:you|we)|how about|what about)\b")
 _LOOKING = re.compile(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from localcode_jupyter.conversation import AssistantMessage, Message, ToolCall, ToolResult
+from localcode_jupyter.conversation import AssistantMessage, Message, ToolCall, ToolResult, UserMessage
 
 Status = Literal["running", "done", "stopped", "failed"]
 
@@ -43,8 +43,14 @@ class Turn:
     id: int = 0
 
     @property
+    def message(self) -> UserMessage:
+        first = self.messages[0]
+        assert isinstance(first, UserMessage)
+        return first
+
+    @property
     def request(self) -> str:
-        return self.messages[0].text
+        return self.message.text
 
     @property
     def answer(self) -> str:
