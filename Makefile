@@ -7,6 +7,7 @@ lab: .venv/installed-sample
 	$(BIN)/jupyter lab --notebook-dir=notebooks/finance notebooks/finance/orders.ipynb
 
 test: .venv/installed-dev
+	command -v chromium >/dev/null || $(BIN)/playwright install chromium
 	$(BIN)/pytest -m "not real_model" --numprocesses=2 --dist=loadfile
 	$(BIN)/pytest -m real_model
 

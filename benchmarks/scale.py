@@ -1,4 +1,4 @@
-"""How long threads, summaries and outlines take through a session, at usual size and at ten times that."""
+"""How long all that a user waits on takes, other than the model: at usual size, and at ten times that."""
 
 import json
 import os
@@ -16,15 +16,21 @@ from localcode_jupyter.agent.ask import Ask
 from localcode_jupyter.agent.commands import run_command
 from localcode_jupyter.agent.observation import Observation
 from localcode_jupyter.agent.prompt import build_request, compose
+from localcode_jupyter.kernel.completion import complete
 from localcode_jupyter.kernel.panel.saved_notebook import SavedNotebook
 from localcode_jupyter.markup import table
 from localcode_jupyter.project.threads.records import Circumstances
-from tests.support.projects import put_skill
+from localcode_jupyter.tools.edit import Edit
+from localcode_jupyter.tools.read import Read
+from localcode_jupyter.tools.shell import Shell
+from localcode_jupyter.tools.write import Write
+from tests.support.projects import bench_in, put, put_skill, run
 from tests.support.scripted import ScriptedService, python
 from tests.support.session import fresh_shell, new_session
 
 SKILLS, THREADS, TURNS = 200, 2000, 20
 VARIABLES, ROWS, COLUMNS, CELLS = 1000, 1_000_000, 500, 100
+LINES, WRITES = 200_000, 5
 
 
 def stored_threads(folder, service, scale):
@@ -62,10 +68,30 @@ def thread_jobs(folder, service, scale):
 
     return {
         f"Open a thread of {TURNS} turns; {SKILLS} skills, {THREADS:,} threads": open_thread,
+        f"Tab after `$`; {SKILLS} skills": lambda: complete("$skill-1"),
         "`/threads`": lambda: run_command(session, "/threads"),
         "`/threads` with a word that none holds": lambda: run_command(session, "/threads absent"),
         "`/export` as Markdown": lambda: run_command(session, "/export out.md", Ask("", auto=True)),
         "`/export` as a notebook": lambda: run_command(session, "/export out.ipynb", Ask("", auto=True)),
+    }
+
+
+def file_jobs(folder, scale):
+    put(folder / "data.csv", "".join(f"{number},north,12.50\n" for number in range(LINES * scale)))
+    bench, session = bench_in(folder, room=24_000), new_session(folder)
+
+    def write_and_undo():
+        writes = (Write(path=f"{number}.md", content="A line.\n" * 100) for number in range(WRITES * scale))
+        session.undoable = [change for write in writes for change in run(write, bench).changes]
+        run_command(session, "/undo")
+
+    edit = Edit(path="log.csv", old="\n10000,north", new="\n10000,south")
+    put(folder / "log.csv", "".join(f"{number},north,12.50\n" for number in range(LINES * scale // 10)))
+    return {
+        f"`read` a page of {LINES:,} lines": lambda: run(Read(path="data.csv"), bench),
+        f"`edit`: the diff for one of {LINES // 10:,} lines": lambda: edit.plan(bench),
+        f"Write {WRITES} files and `/undo` them": write_and_undo,
+        "`shell`: `true`": lambda: run(Shell(command="true"), bench),
     }
 
 
@@ -101,7 +127,8 @@ def summary_jobs(folder, scale):
 
 def measure(folder, service, scale):
     folder.mkdir()
-    jobs = thread_jobs(folder, service, scale) | summary_jobs(folder, scale)
+    os.environ["LOCALCODE_PROJECT"] = str(folder)
+    jobs = thread_jobs(folder, service, scale) | file_jobs(folder, scale) | summary_jobs(folder, scale)
     return {name: statistics.median(timeit.repeat(job, number=1, repeat=9)) for name, job in jobs.items()}
 
 

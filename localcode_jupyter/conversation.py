@@ -9,6 +9,9 @@ from typing import Any, Literal
 
 from localcode_jupyter.text import encodable, parse_json
 
+FIGURE_SHOWN = "[a figure was shown]"
+"""Stands for a figure in the text of a result."""
+
 
 @dataclass(frozen=True)
 class Image:

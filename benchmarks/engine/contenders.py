@@ -18,14 +18,12 @@ from localcode_jupyter.settings import Settings
 from tests.support.llama_server import llama_server
 from tests.support.user import RecordingUser
 
-NO_REPACKING = "params.no_extra_bufts = True"
 NO_FLASH_ATTENTION = "params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED"
 DRAFTING = (
     "params.speculative.types = [xllamacpp.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]"
 )
 EAGER_DRAFTS = "params.speculative.ngram_simple.size_n = 6; params.speculative.ngram_simple.size_m = 15"
-BEST_FOR_WRITING = "\n".join([NO_REPACKING, NO_FLASH_ATTENTION, DRAFTING, EAGER_DRAFTS])
-BEST_FOR_READING = NO_REPACKING
+BEST_FLAGS = "\n".join([NO_FLASH_ATTENTION, DRAFTING, EAGER_DRAFTS])
 
 
 @dataclass(frozen=True)

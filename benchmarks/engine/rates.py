@@ -13,24 +13,20 @@ from localcode_jupyter.conversation import Request, UserMessage
 from localcode_jupyter.markup import table
 
 OURS, LLAMA, PLAIN = "Local Code", "`Llama` on all cores", "llama-server as it comes"
-DRAFTING, WRITING = "llama-server with n-gram drafting", "llama-server, best flags for writing"
-READING = "llama-server, best flags for reading"
+DRAFTING, BEST = "llama-server with n-gram drafting", "llama-server, best flags"
 CONTENDERS: dict[str, Callable[[Path], AbstractContextManager[Ask]]] = {
     OURS: contenders.ours,
     LLAMA: contenders.llama,
     PLAIN: contenders.server,
     DRAFTING: partial(contenders.server, setup=contenders.DRAFTING),
-    WRITING: partial(contenders.server, setup=contenders.BEST_FOR_WRITING),
-    READING: partial(contenders.server, setup=contenders.BEST_FOR_READING),
+    BEST: partial(contenders.server, setup=contenders.BEST_FLAGS),
 }
 
 
-def measure(ask: Ask, *, only_reading: bool) -> list[float]:
+def measure(ask: Ask) -> list[float]:
     """Each rate is over the same inputs for all. The last cold prompt stays as the context of the rest."""
     cold = [Request(reference_text(3400, part), [UserMessage("Sum it up.")], max_tokens=1) for part in (1, 2)]
     reading = harmonic_mean([ask(request).reading_rate for request in cold])
-    if only_reading:
-        return [reading]
     cells = [f"```python\n{cell}\n```\n{order}" for order, cell in REWRITES]
     rates = (
         [ask(Request(cold[-1].system, [UserMessage(text)], max_tokens=limit)).writing_rate for text in texts]
@@ -43,25 +39,21 @@ def rows(weights: Path) -> Iterator[tuple[str, str, str]]:
     rates = {}
     for name, contender in CONTENDERS.items():
         with contender(weights) as ask:
-            rates[name] = measure(ask, only_reading=name == READING)
-    lines = ([name, *(f"{rate:.1f}" for rate in each), "", ""][:4] for name, each in rates.items())
+            rates[name] = measure(ask)
+    lines = ([name, *(f"{rate:.1f}" for rate in each)] for name, each in rates.items())
     print(
         table(["Tokens a second", "Reading a cold prompt", "Rewriting a cell", "Free text"], lines),
         "\n",
         flush=True,
     )
     reading, rewriting, free = (
-        {
-            name: rates[OURS][column] / each[column]
-            for name, each in rates.items()
-            if each[column:] and name != OURS
-        }
+        {name: rates[OURS][column] / each[column] for name, each in rates.items() if name != OURS}
         for column in range(3)
     )
     yield (
         "Rewriting a cell",
         "3 times `Llama`, twice llama-server with drafting, ahead of its best flags",
-        f"{rewriting[LLAMA]:.2f}, {rewriting[DRAFTING]:.2f} and {rewriting[WRITING]:.2f} times",
+        f"{rewriting[LLAMA]:.2f}, {rewriting[DRAFTING]:.2f} and {rewriting[BEST]:.2f} times",
     )
     for work, ratios in (("Free text", free), ("Reading a cold prompt", reading)):
         best = min(ratios, key=ratios.__getitem__)

@@ -16,6 +16,7 @@ import pandas as pd
 from IPython.core.interactiveshell import InteractiveShell
 
 from benchmarks.suite.tasks import Attempt, Task, load
+from localcode_jupyter.conversation import FIGURE_SHOWN
 from localcode_jupyter.kernel.recent_error import recent_error
 from localcode_jupyter.settings import load_settings
 from tests.support.open_notebook import OpenNotebook
@@ -75,7 +76,7 @@ def _attempt(task: Task, system: System) -> Attempt:
 def _shell_for(task: Task) -> InteractiveShell:
     plt.switch_backend("agg")
     plt.close("all")
-    plt.show = lambda *_, **__: print("[a figure was shown]")  # As in a notebook, but the figure stays.
+    plt.show = lambda *_, **__: print(FIGURE_SHOWN)  # As in a notebook, but the figure stays.
     shell = fresh_shell()
     shell.user_ns.update(pd=pd, load=load, **{name: load(name) for name in task.data})
     recent_error.source = recent_error.error = ""

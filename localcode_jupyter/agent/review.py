@@ -4,6 +4,7 @@ import threading
 from dataclasses import replace
 
 from localcode_jupyter.agent.calls import workbench
+from localcode_jupyter.agent.coaching.wording import states_for_good
 from localcode_jupyter.agent.prompt import build_request
 from localcode_jupyter.agent.scope import Scope
 from localcode_jupyter.agent.toolbox import read_call
@@ -49,10 +50,18 @@ def _look_back(scope: Scope, told: list[str]) -> None:
     messages = [*request.messages, UserMessage(_LOOK_BACK)]
     for _ in range(_MOST_STEPS):
         reply = scope.connection.reply(replace(request, messages=list(messages)))
-        results = [_save(call, scope, told) for call in reply.calls]
+        calls = tuple(call for call in reply.calls if _is_credible(call, scope))
+        results = [_save(call, scope, told) for call in calls]
         if not any(result.is_error and result.name == "memory" for result in results):
             return
-        messages += [reply, *results]
+        messages += [replace(reply, calls=calls), *results]
+
+
+def _is_credible(call: ToolCall, scope: Scope) -> bool:
+    """A small model would save its own examples, or remove what it should keep."""
+    arguments = call.parsed_arguments
+    stated = (states_for_good(turn.request, str(arguments.get("content"))) for turn in scope.history)
+    return scope.connection.model.calls_tools or (arguments.get("action") == "add" and any(stated))
 
 
 def _save(call: ToolCall, scope: Scope, told: list[str]) -> ToolResult:

@@ -6,7 +6,14 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from localcode_jupyter.conversation import AssistantMessage, Image, Message, ToolCall, UserMessage
+from localcode_jupyter.conversation import (
+    FIGURE_SHOWN,
+    AssistantMessage,
+    Image,
+    Message,
+    ToolCall,
+    UserMessage,
+)
 from localcode_jupyter.text import digest
 
 
@@ -41,4 +48,6 @@ def without_images(message: Message) -> Message:
     note = "[An image is left out: this model cannot take it.]"
     if isinstance(message, UserMessage):
         return replace(message, context=f"{message.context}\n{note}".lstrip(), images=())
+    if FIGURE_SHOWN in message.text:  # Told more, a model takes its chart for a failure.
+        return replace(message, images=())
     return replace(message, text=f"{message.text}\n{note}".lstrip(), images=())

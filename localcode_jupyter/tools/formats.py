@@ -15,8 +15,6 @@ from localcode_jupyter.tools.python import text_of
 
 IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff"})
 
-# Pillow goes by content, and would hand PostScript under any name to another program.
-_IMAGE_FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")
 _LONGEST_SIDE = 1568  # Services scale anything larger down, or refuse it.
 _LARGEST_PNG = 3_000_000
 _LARGEST_NOTEBOOK = 200_000_000
@@ -42,17 +40,18 @@ def pdf_pages(source: IO[bytes]) -> Iterator[str]:
 def load_image(source: Path | IO[bytes]) -> tuple[Image, str]:
     """The picture, upright and small enough to send, and its true size."""
     from PIL import Image as Pillow
-    from PIL import ImageOps
+
+    from localcode_jupyter.pictures import FORMATS, on_white, upright
 
     try:
-        with Pillow.open(source, formats=_IMAGE_FORMATS) as original:
+        with Pillow.open(source, formats=FORMATS) as original:
             size, is_photo = f"{original.width} x {original.height}", original.format == "JPEG"
-            original.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
-            picture = ImageOps.exif_transpose(original).convert("RGBA")
+            original.draft(None, (_LONGEST_SIDE, _LONGEST_SIDE))  # A large photo is decoded small.
+            picture = upright(original)
     except (OSError, ValueError, Pillow.DecompressionBombError) as error:
         raise ToolError(f"It could not be read as an image: {error}") from error
-    # Dark lines on a clear background would otherwise be black on black.
-    flat = Pillow.alpha_composite(Pillow.new("RGBA", picture.size, "white"), picture).convert("RGB")
+    picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+    flat = on_white(picture)  # Dark lines on a clear background would otherwise be black on black.
     for kind in ("jpeg",) if is_photo else ("png", "jpeg"):
         flat.save(encoded := io.BytesIO(), kind)
         if encoded.tell() <= _LARGEST_PNG:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from localcode_jupyter.conversation import Image
+from localcode_jupyter.conversation import FIGURE_SHOWN, Image
 from localcode_jupyter.events import Output
 from localcode_jupyter.project.environment import agent_environment
 from localcode_jupyter.tools.base import Access, Action, Intent, Outcome, Tool, Workbench, refuse_mask
@@ -62,5 +62,5 @@ def _text_of(output: Output) -> str:
         return "\n".join(output["traceback"]) + "\n"
     data = output["data"]
     if any(kind.startswith("image/") for kind in data):
-        return "[a figure was shown]\n"
+        return f"{FIGURE_SHOWN}\n"
     return "".join(data.get("text/markdown") or data.get("text/plain", "")) + "\n"

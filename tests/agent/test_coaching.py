@@ -7,10 +7,12 @@ import pytest
 from localcode_jupyter.agent.ask import Ask
 from localcode_jupyter.agent.coaching.openings import opening_for
 from localcode_jupyter.agent.commands import run_command
+from localcode_jupyter.events import Aside
 from localcode_jupyter.tools.notebook import Cell
 from tests.support.open_notebook import OpenNotebook
 from tests.support.projects import put_skill
 from tests.support.session import new_session
+from tests.support.waiting import wait_for
 
 TABLE = """
 import pandas as pd
@@ -69,7 +71,13 @@ def test_a_request_that_only_looks_never_changes_the_table(session, service, she
 
 
 @pytest.mark.parametrize(
-    "request_", ["Keep the large sales", "Can you drop the small ones?", "Kleine Umsätze entfernen"]
+    "request_",
+    [
+        "Keep the large sales",
+        "Create a total column",
+        "Can you drop the small ones?",
+        "Kleine Umsätze entfernen",
+    ],
 )
 def test_a_request_for_a_change_makes_it(session, service, shell, request_):
     service.say(block("sales = sales[sales['Amount'] > 11]"), "Done.")
@@ -244,6 +252,29 @@ def test_memory_is_saved_word_for_word_and_stays_out_of_the_notebook(session, se
     assert "we report in euros" not in session.user.events[-1].markdown
     send(session, "Forget that")
     assert "euros" not in (folder / ".localc/MEMORY.md").read_text()
+
+
+def test_a_failed_removal_is_not_claimed_nor_tried_on_another_entry(session, service, folder):
+    service.say("Noted.", block('tools.memory(action="remove", old="last filter")'))
+    service.otherwise = "I removed it."
+    send(session, "Remember that we report in euros")
+    assert send(session, "Forget that filter").startswith("I could not")
+    assert opening_for(session.scope()) == "" and "euros" in (folder / ".localc/MEMORY.md").read_text()
+
+
+def test_the_review_saves_only_what_the_user_said_would_last(session, service, folder):
+    facts = ["Our year starts in April.", "Show the mean amount.", "The user prefers metric units."]
+    service.say(*["Yes."] * 10, block("\n".join(f'tools.memory("add", content="{fact}")' for fact in facts)))
+    for message in ["I prefer metric units", *["Show the mean amount"] * 9]:
+        send(session, message)
+    wait_for(lambda: "Reviewed" in session.user.shown(Aside)[-1].text)
+    assert (folder / ".localc/MEMORY.md").read_text().strip() == facts[-1]
+
+
+def test_a_figure_is_not_reported_as_a_fault_to_a_model_that_sees_none(session, service):
+    service.say(block("display({'image/png': 'AAAA'}, raw=True)"), "There.")
+    send(session, "Draw it")
+    assert service.last("user") == "Output:\n[a figure was shown]"
 
 
 @pytest.mark.parametrize(

@@ -111,6 +111,12 @@ def test_a_skill_and_its_files_are_read_by_its_name(folder, home):
     assert read(folder, "$report/scripts/a.py").text == "code"
 
 
+def test_a_16_bit_grey_image_keeps_its_shades(folder):
+    Image.new("I;16", (2000, 8), 100 * 257).save(folder / "scan.png")
+    sent = run(Read(path="scan.png"), bench_in(folder)).images[0]
+    assert Image.open(io.BytesIO(base64.b64decode(sent.base64))).getpixel((0, 0)) == (100, 100, 100)
+
+
 def test_an_image_is_sent_small_and_on_white(folder):
     Image.new("RGBA", (4000, 1000)).save(folder / "clear.PNG")
     outcome = read(folder, "clear.PNG")

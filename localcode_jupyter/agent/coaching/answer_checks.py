@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from localcode_jupyter.agent.coaching.openings import code_failed
 from localcode_jupyter.agent.coaching.wording import only_asks
 from localcode_jupyter.agent.prompt import transcript
 from localcode_jupyter.agent.scope import Scope
@@ -30,13 +31,13 @@ ACT = "Reply with a python block that does it."
 
 
 def fault_in(answer: str, scope: Scope) -> str:
-    ran = [result for _, result in scope.turn.steps if result.digest]
-    if ran and ran[-1].is_error and ran[-1] is scope.turn.steps[-1][1]:
+    if code_failed(scope):
         return "That failed. Reply with a corrected python block."
-    if not scope.turn.steps and _DEED.search(answer) and not only_asks(scope.turn.request):
-        return ACT
+    steps = scope.turn.steps
+    if _DEED.search(answer) and not only_asks(scope.turn.request) and (not steps or steps[-1][1].is_error):
+        return "That was not done. Say so." if steps else ACT
     if any(_unfounded(answer, scope)):
-        return "Answer with only what the output says." if ran else ACT
+        return "Answer with only what the output says." if steps else ACT
     if (right := _extreme_row(scope)) and right.lower() not in answer.lower():
         return f"The answer is {right}. Say so."
     return ""
@@ -46,7 +47,7 @@ def honest_answer(scope: Scope) -> AssistantMessage:
     """In place of an answer that the model would not put right."""
     ran = [result for _, result in scope.turn.steps if result.digest]
     if not ran or ran[-1].name not in ("python", "shell"):
-        return AssistantMessage("I could not work this out. Try asking in smaller steps.")
+        return AssistantMessage("I could not finish this. Try asking in smaller steps.")
     opening = "I could not do this. The last error was:" if ran[-1].is_error else "The last step gave:"
     return AssistantMessage(f"{opening}\n\n{_quoted(ran[-1].text)}")
 

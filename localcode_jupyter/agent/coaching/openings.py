@@ -12,8 +12,8 @@ from localcode_jupyter.syntax import SKILL_NAME
 
 CODE = "```python\n"
 
-_REMEMBER = re.compile(r"(?i)(?:please )?remember(?: that|:) ([^\n?]+)")
-_FORGET = re.compile(r"(?i)(?:please )?forget (?:that|about|what|my|our|the)\b")
+_REMEMBER = re.compile(r"(?i)(?:please )?remember(?: that|:) ((?:(?!\. )[^\n?])+)")
+_FORGET = re.compile(r"(?i)(?:please )?forget (?:that|what)\b")
 _BLOCK = re.compile(r"(?ms)^([^\n]*)\n\n?```python\n(.*?)\n```")
 """A skill's block, and the line that leads to it."""
 _PLACEHOLDER = re.compile(r"\b[A-Z][A-Z_-]{3,}\b(?:\.\w+)?")
@@ -28,10 +28,17 @@ def dictated_call(scope: Scope) -> ToolCall | None:
     return None
 
 
+def code_failed(scope: Scope) -> bool:
+    """Only code is worth another guess: one at a memory entry or a file would hit another."""
+    return any(
+        result.is_error and result.digest and call.name == "python" for call, result in scope.turn.steps[-1:]
+    )
+
+
 def opening_for(scope: Scope) -> str:
     message, steps = scope.turn.message, scope.turn.steps
     if steps:
-        return CODE if steps[-1][1].is_error and steps[-1][1].digest else ""
+        return CODE if code_failed(scope) else ""
     if scope.permissions.mode == "plan":
         return ""
     if "memory" in scope.tools and _FORGET.match(message.text):

@@ -15,39 +15,19 @@ _LOOKING = re.compile(
 _CHANGING = re.compile(
     r"(?i)\b(?:add|append|insert|remove|drop|delete|keep|filter|rename|sort|fill|convert|replace|round|set"
     r"|change|update|clean|fix|correct|(?:new|a) column)\b"
+    r"|\b(?:create|make|put|store|calculate|compute)\b(?!.*\b(?:plot|chart|histogram)).*\bcolumn\b"
 )
 _CELL_EDIT = re.compile(
     r"(?is)\b(?:edit|change|rewrite|modify|update|make|fix|correct)\b.*\bcell\b|\bcell\b.*\bfix\b"
 )
 _NEW_CELL = re.compile(r"(?i)\b(?:a|new|another) cell\b")
-_FILLER = {
-    "about",
-    "all",
-    "and",
-    "are",
-    "can",
-    "did",
-    "each",
-    "have",
-    "into",
-    "many",
-    "one",
-    "use",
-    "was",
-    "were",
-    "which",
-    "you",
-    "for",
-    "from",
-    "how",
-    "not",
-    "that",
-    "the",
-    "there",
-    "thi",
-    "what",
-    "with",
-}
+_LASTING = re.compile(
+    r"(?i)\b(?:always|never|from now on|(?:I|we) (?:am|are|prefer|use|work)|(?:my|our) \w+ (?:is|are))\b"
+)
+_FILLER = re.compile(
+    "about|all|and|are|can|did|each|for|from|has|have|how|into|many|not|one|that|the|there|this|use|was|were"
+    "|what|which|with|you"
+)
 
 
 def only_asks(request: str) -> bool:
@@ -71,6 +51,12 @@ def wants_a_cell_edit(request: str) -> bool:
     return bool(_CELL_EDIT.search(request)) and not (_NEW_CELL.search(request) or only_asks(request))
 
 
+def states_for_good(request: str, fact: str) -> bool:
+    """The request tells something that will hold, and `fact` adds next to nothing to it."""
+    words = stems(fact) - {"user"}
+    return bool(_LASTING.search(request)) and len(words & stems(request)) > 2 * len(words - stems(request))
+
+
 def matching_skills(request: str, skills: Skills) -> list[Skill]:
     """Those whose whole name, of two words or more, is in the request."""
     words = stems(request)
@@ -79,7 +65,8 @@ def matching_skills(request: str, skills: Skills) -> list[Skill]:
 
 
 def stems(text: str) -> set[str]:
-    return {word.removesuffix("s") for word in re.findall(r"[^\W_]{3,}", text.lower())} - _FILLER
+    words = re.findall(r"[^\W_]{3,}", text.lower())
+    return {word.removesuffix("s") for word in words if not _FILLER.fullmatch(word)}
 
 
 def _orders(request: str) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from localcode_jupyter.agent.commands.invocation import Invocation
 from localcode_jupyter.agent.prompt import build_request
-from localcode_jupyter.conversation import Message, Request
+from localcode_jupyter.conversation import Message, Request, Usage
 from localcode_jupyter.markup import code_block, escape
 from localcode_jupyter.masking import mask
 
@@ -22,7 +22,15 @@ def context(call: Invocation) -> str:
     request = scope.connection.as_sent(request)
     tools = "\n".join(f"{tool.name}: {tool.description}" for tool in request.tools)
     parts = [f"[system]\n{request.system}", tools and f"[tools]\n{tools}", *map(_as_text, request.messages)]
-    return f"{size}\n\n" + code_block("\n\n".join(filter(None, parts)), "text")
+    return f"{size} {_spent(scope.thread.usage)}\n\n" + code_block("\n\n".join(filter(None, parts)), "text")
+
+
+def _spent(usage: Usage) -> str:
+    cost = f", for {usage.cost_usd:.4f} US dollars" if usage.cost_usd else ""
+    return (
+        f"In this thread it was sent {usage.input_tokens:,} ({usage.cached_tokens:,} of them cached) "
+        f"and wrote {usage.output_tokens:,}{cost}."
+    )
 
 
 def _fit_to_save(request: Request, memory: str) -> Request:

@@ -19,11 +19,10 @@ def model_label(settings: Settings, project_folder: Path) -> str:
 
 
 def usage_of(session: Session) -> Message:
-    messages = (message for turn in session.thread.turns for message in turn.messages)
-    usages = [message.usage for message in messages if message.role == "assistant" and message.usage]
+    usage = session.thread.usage
     return {
         "fullness": session.fullness() or 0,
-        "read": sum(usage.input_tokens for usage in usages),
-        "written": sum(usage.output_tokens for usage in usages),
-        "cost": sum(usage.cost_usd or 0 for usage in usages),
+        "read": usage.input_tokens,
+        "written": usage.output_tokens,
+        "cost": usage.cost_usd,
     }

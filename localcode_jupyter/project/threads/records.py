@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from localcode_jupyter.conversation import AssistantMessage, Message, ToolCall, ToolResult, UserMessage
+from localcode_jupyter.conversation import AssistantMessage, Message, ToolCall, ToolResult, Usage, UserMessage
 
 Status = Literal["running", "done", "stopped", "failed"]
 
@@ -94,6 +94,18 @@ class Thread:
     compactions: list[Compaction] = field(default_factory=list)
     revision: int = 0
     """Rises with each write, so that a kernel can tell when another has been here."""
+
+    @property
+    def usage(self) -> Usage:
+        messages = (message for turn in self.turns for message in turn.messages)
+        usages = [message.usage for message in messages if message.role == "assistant" and message.usage]
+        return Usage(
+            sum(usage.input_tokens for usage in usages),
+            sum(usage.cached_tokens for usage in usages),
+            sum(usage.output_tokens for usage in usages),
+            sum(usage.cost_usd or 0 for usage in usages),
+        )
+
     unsaved: dict[int, Turn] = field(default_factory=dict, compare=False)
     """By id, the turns whose last write was cut short. The next write stores them."""
 

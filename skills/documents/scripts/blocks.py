@@ -14,7 +14,8 @@ from markdown_it.tree import SyntaxTreeNode
 
 from localcode_jupyter import markup
 from localcode_jupyter.kit.installing import load
-from localcode_jupyter.kit.pictures import open_picture, upright
+from localcode_jupyter.kit.pictures import open_picture
+from localcode_jupyter.pictures import upright
 
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 

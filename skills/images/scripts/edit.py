@@ -7,8 +7,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 from localcode_jupyter.errors import ToolError
 from localcode_jupyter.kit.installing import load
-from localcode_jupyter.kit.pictures import on_white, open_picture, show_picture, upright
+from localcode_jupyter.kit.pictures import open_picture, show_picture
 from localcode_jupyter.kit.results import PathLike, input_file, output_file, save
+from localcode_jupyter.pictures import on_white, upright
 
 Box = tuple[int, int, int, int]
 SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tif", ".tiff")

@@ -7,8 +7,9 @@ from pathlib import Path
 from PIL import Image, ImageOps
 
 from localcode_jupyter.errors import ToolError
-from localcode_jupyter.kit.pictures import on_white, open_picture, upright
+from localcode_jupyter.kit.pictures import open_picture
 from localcode_jupyter.kit.results import PathLike, input_file, output_file
+from localcode_jupyter.pictures import on_white, upright
 
 from .ffmpeg import FORMATS, duration, encode, encode_frames
 
