@@ -1,5 +1,6 @@
 import argparse
 import os
+import sys
 import tempfile
 from pathlib import Path
 
@@ -33,7 +34,9 @@ def main() -> None:
             Path(scratch, "project").mkdir()
             os.chdir(Path(scratch, "project"))
             try:
-                rows += PARTS[part](weights)
+                for row in PARTS[part](weights):
+                    print(*row, sep="; ", file=sys.stderr, flush=True)
+                    rows.append(row)
             finally:
                 stop_host()
                 os.chdir(Path(scratch).parent)

@@ -18,12 +18,14 @@ from localcode_jupyter.settings import Settings
 from tests.support.llama_server import llama_server
 from tests.support.user import RecordingUser
 
+NO_REPACKING = "params.no_extra_bufts = True"
 NO_FLASH_ATTENTION = "params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED"
 DRAFTING = (
     "params.speculative.types = [xllamacpp.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]"
 )
 EAGER_DRAFTS = "params.speculative.ngram_simple.size_n = 6; params.speculative.ngram_simple.size_m = 15"
-BEST_FLAGS = "\n".join([NO_FLASH_ATTENTION, DRAFTING, EAGER_DRAFTS])
+BEST_FOR_WRITING = "\n".join([NO_FLASH_ATTENTION, DRAFTING, EAGER_DRAFTS])
+BEST_FOR_READING = "\n".join([NO_REPACKING, DRAFTING, EAGER_DRAFTS])
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,9 @@ def server(weights: Path, setup: str = "") -> Iterator[Ask]:
                 ):
                     yield None
 
-    with llama_server(weights, setup=setup) as address, httpx.Client(timeout=None, trust_env=False) as client:
+    # llama-server may close a connection just as it is used again.
+    client = httpx.Client(timeout=None, trust_env=False, headers={"Connection": "close"})
+    with llama_server(weights, setup=setup) as address, client:
         yield _warmed(lambda request: timed(pieces(request)))
 
 

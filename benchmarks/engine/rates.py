@@ -13,13 +13,15 @@ from localcode_jupyter.conversation import Request, UserMessage
 from localcode_jupyter.markup import table
 
 OURS, LLAMA, PLAIN = "Local Code", "`Llama` on all cores", "llama-server as it comes"
-DRAFTING, BEST = "llama-server with n-gram drafting", "llama-server, best flags"
+DRAFTING = "llama-server with n-gram drafting"
+WRITING, READING = "llama-server, best flags for writing", "llama-server, best flags for reading"
 CONTENDERS: dict[str, Callable[[Path], AbstractContextManager[Ask]]] = {
     OURS: contenders.ours,
     LLAMA: contenders.llama,
     PLAIN: contenders.server,
     DRAFTING: partial(contenders.server, setup=contenders.DRAFTING),
-    BEST: partial(contenders.server, setup=contenders.BEST_FLAGS),
+    WRITING: partial(contenders.server, setup=contenders.BEST_FOR_WRITING),
+    READING: partial(contenders.server, setup=contenders.BEST_FOR_READING),
 }
 
 
@@ -53,7 +55,8 @@ def rows(weights: Path) -> Iterator[tuple[str, str, str]]:
     yield (
         "Rewriting a cell",
         "3 times `Llama`, twice llama-server with drafting, ahead of its best flags",
-        f"{rewriting[LLAMA]:.2f}, {rewriting[DRAFTING]:.2f} and {rewriting[BEST]:.2f} times",
+        f"{rewriting[LLAMA]:.2f}, {rewriting[DRAFTING]:.2f} and "
+        f"{min(rewriting[WRITING], rewriting[READING]):.2f} times",
     )
     for work, ratios in (("Free text", free), ("Reading a cold prompt", reading)):
         best = min(ratios, key=ratios.__getitem__)

@@ -30,7 +30,7 @@ def rows(weights: Path) -> Iterator[tuple[str, str, str]]:
     peer_wait = 0.0
     for requests in halves:
         # Its start and its loading of the model are not counted against it.
-        with contenders.server(weights, contenders.BEST_FLAGS) as ask:
+        with contenders.server(weights, contenders.BEST_FOR_WRITING) as ask:
             peer_wait += sum(ask(request).total for request in requests)
     yield (
         f"Ten turns ({sum(map(len, halves))} requests), two threads, one restart",

@@ -45,9 +45,9 @@ def data_url(image: Image) -> str:
 def without_images(message: Message) -> Message:
     if isinstance(message, AssistantMessage) or not message.images:
         return message
+    if FIGURE_SHOWN in message.text:  # Told more, a model takes its chart for a failure.
+        return replace(message, images=())
     note = "[An image is left out: this model cannot take it.]"
     if isinstance(message, UserMessage):
         return replace(message, context=f"{message.context}\n{note}".lstrip(), images=())
-    if FIGURE_SHOWN in message.text:  # Told more, a model takes its chart for a failure.
-        return replace(message, images=())
     return replace(message, text=f"{message.text}\n{note}".lstrip(), images=())

@@ -64,7 +64,7 @@ def test_a_block_runs_and_the_fixed_prompt_stays_under_6000_characters(session, 
 @pytest.mark.parametrize("request_", ["What is the top amount?", "Plot the amounts", "Save a few as few.csv"])
 def test_a_request_that_only_looks_never_changes_the_table(session, service, shell, slip, request_):
     before = shell.user_ns["sales"].copy()
-    service.say(block(f"{slip}\nprint(sales.to_csv())"), "There.")
+    service.say(block(f"{slip}\nprint(sales.to_csv())  # Amount"), "There.")
     send(session, request_)
     assert shell.user_ns["sales"].equals(before)
     assert before.to_csv() not in service.last("user") + "\n" and "Day,Region" in service.last("user")
@@ -105,6 +105,12 @@ def test_made_up_data_never_replaces_a_table(session, service, shell):
             "Last year?",
             "print(sales['Day'].dt.year.max())",
             "print(pd.to_datetime(sales['Day']).dt.year.max())",
+        ),
+        ("Southern rows?", "print(sum(trips['Day'] == 'south'))", "print(sum(sales['Region'] == 'south'))"),
+        (
+            "Which is least common?",
+            "print(sales.Region.value_counts().min())",
+            "print(sales.Region.value_counts().idxmin())",
         ),
         (
             "How many are large?",
@@ -190,6 +196,7 @@ def test_a_printed_series_is_read_for_the_model(session, service):
         ("Create a column vat from the amount", "Call the column 'vat'."),
         ("How many bulk orders?", "You know: A bulk order has three units."),
         ("How many units?", None),
+        ("Which region has the highest total amount?", None),
     ],
 )
 def test_tips_follow_the_request(session, service, folder, request_, tip):
@@ -197,6 +204,15 @@ def test_tips_follow_the_request(session, service, folder, request_, tip):
     service.say("Hello.")
     send(session, request_)
     assert service.last("user").endswith(f"{request_}\n{tip}" if tip else request_)
+
+
+def test_a_question_for_one_extreme_row_gets_its_code(session, service, shell):
+    shell.run_cell(
+        "del sales; sky = pd.DataFrame({'date': pd.date_range('2024', periods=9), 'rain': range(9)})"
+    )
+    service.say("Hello.")
+    send(session, "Which day had the least rain?")
+    assert service.last("user").endswith("Use sky.loc[sky['rain'].idxmin(), 'date']")
 
 
 def test_a_replayed_turn_is_sent_as_it_was_so_that_the_cache_holds(session, service, shell, folder):
@@ -284,7 +300,7 @@ def test_a_figure_is_not_reported_as_a_fault_to_a_model_that_sees_none(session, 
 def test_a_block_replaces_the_cell_to_edit_unless_it_is_a_fragment(session, service, shell, code, is_edit):
     source = "top = sales.nlargest(2, 'Amount')\nprint(top.Region)"
     session.notebook = OpenNotebook([source])
-    service.say(block(code), "There.")
+    service.say(*[block(code)] * (1 if is_edit else 2), "There.")
     send(session, "Change this cell to take just the best")
     assert session.notebook.cells() == [Cell("c1", "code", code if is_edit else source, 1, selected=True)]
     assert len(shell.user_ns["top"]) == 1

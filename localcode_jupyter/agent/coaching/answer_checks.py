@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from localcode_jupyter.agent.coaching.openings import code_failed
-from localcode_jupyter.agent.coaching.wording import only_asks
+from localcode_jupyter.agent.coaching.wording import extreme_wanted, only_asks
 from localcode_jupyter.agent.prompt import transcript
 from localcode_jupyter.agent.scope import Scope
 from localcode_jupyter.conversation import AssistantMessage
@@ -54,10 +54,14 @@ def honest_answer(scope: Scope) -> AssistantMessage:
 
 def with_its_result(answer: str, scope: Scope) -> str:
     """An answer that only points at the output is of no use in a variable, or once outputs are folded."""
-    rows = _printed_rows(scope)
-    if not rows or _WHICH.match(scope.turn.request) or _NUMBER.search(answer):
+    turn = scope.turn
+    output = turn.steps[-1][1].text if turn.steps else ""
+    is_result = _printed_rows(scope) or (
+        only_asks(turn.request) and _NUMBER.fullmatch(output.partition("\n")[0])
+    )
+    if not is_result or _WHICH.match(turn.request) or _NUMBER.search(answer):
         return answer
-    return f"{answer}\n\n{_quoted(scope.turn.steps[-1][1].text)}"
+    return f"{answer}\n\n{_quoted(output)}"
 
 
 def _printed_rows(scope: Scope) -> dict[str, float]:
@@ -68,13 +72,8 @@ def _printed_rows(scope: Scope) -> dict[str, float]:
 
 def _extreme_row(scope: Scope) -> str:
     """The model cannot be trusted to find the largest of a few printed numbers."""
-    request, rows = scope.turn.request, _printed_rows(scope)
-    if rows and _WHICH.match(request):
-        if re.search(r"(?i)(?<!at )\b(?:most|highest|largest|biggest|greatest)\b", request):
-            return max(rows, key=rows.__getitem__)
-        if re.search(r"(?i)(?<!at )\b(?:least|fewest|lowest|smallest)\b", request):
-            return min(rows, key=rows.__getitem__)
-    return ""
+    rows, extreme = _printed_rows(scope), extreme_wanted(scope.turn.request)
+    return (max if extreme == "max" else min)(rows, key=rows.__getitem__) if rows and extreme else ""
 
 
 def _quoted(output: str) -> str:

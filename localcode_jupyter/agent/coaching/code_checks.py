@@ -3,10 +3,11 @@
 import os
 import re
 
+from localcode_jupyter.agent.coaching.cell_edits import cell_to_edit, is_new_version
 from localcode_jupyter.agent.coaching.mending import changed_names
-from localcode_jupyter.agent.coaching.tables import tables_among
+from localcode_jupyter.agent.coaching.tables import Table, tables_among
 from localcode_jupyter.agent.coaching.tips import RULE
-from localcode_jupyter.agent.coaching.wording import wants_a_change, wants_a_file
+from localcode_jupyter.agent.coaching.wording import only_asks, wants_a_change, wants_a_file
 from localcode_jupyter.agent.scope import Scope
 
 _NUMBER = re.compile(r"(?<![\w.,/-])\d+(?:\.\d+)?(?![\w%/-]|[.,]\d)")
@@ -33,13 +34,34 @@ def doubt_about(code: str, scope: Scope) -> str:
     if scope.turn.steps or not code:
         return ""
     request = scope.turn.request
+    if cell := cell_to_edit(scope):
+        whole = f"Reply with only this code, changed:\n{cell.source.strip()}"
+        return "" if is_new_version(code, cell) else whole
     tables = tables_among(scope.namespace.names_in(code).inputs, scope.namespace)
+    changes_nothing = tables and wants_a_change(request) and not changed_names(code)
+    assign = f"Assign the result: {tables[0].name} = ..." if changes_nothing else ""
+    return _ignored_data(code, request, tables) or _ignored_terms(code, scope) or assign
+
+
+def _ignored_data(code: str, request: str, tables: list[Table]) -> str:
     for table in tables:
         for column in table.columns:
+            if (
+                column.holds_numbers
+                and column.is_named_in(request)
+                and column.name not in code
+                and only_asks(request)
+            ):
+                return f"Use {table.name}[{column.name!r}]."
             for value in column.categories_in(request):
                 if not re.search(rf"""['"]{re.escape(value)}['"]""", code):
                     return f"Use {table.name}[{column.name!r}] == {value!r}."
-    tips = scope.turn.message.tips
+    return ""
+
+
+def _ignored_terms(code: str, scope: Scope) -> str:
+    """The numbers and the folder that the request names, or the rule that went with it."""
+    request, tips = scope.turn.request, scope.turn.message.tips
     rule = tips.partition("\n")[0] if tips.startswith(RULE) else ""
     for number in _NUMBER.findall(f"{request} {rule}"):
         if number not in code and number not in ("0", "1") and "\n" not in request:
@@ -47,8 +69,6 @@ def doubt_about(code: str, scope: Scope) -> str:
     for folder in filter(os.path.isdir, re.findall(r"\w[\w-]*", rule) if wants_a_file(request) else ()):
         if folder not in code and "/" not in request:
             return f"The file's path must start with {folder}/"
-    if tables and wants_a_change(request) and not changed_names(code):
-        return f"Assign the result: {tables[0].name} = ..."
     return ""
 
 

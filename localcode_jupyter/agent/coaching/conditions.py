@@ -1,11 +1,11 @@
-"""The rows that a request picks out by a date or a number, as pandas code. Small models miss them."""
+"""The rows that a request picks out by a date, a number or an extreme, as pandas code."""
 
 import calendar
 import re
 from collections.abc import Iterator
 
 from localcode_jupyter.agent.coaching.tables import Table
-from localcode_jupyter.agent.coaching.wording import wants_a_file
+from localcode_jupyter.agent.coaching.wording import extreme_wanted, stems, wants_a_file
 
 # With these a value is a bound, an exception or one side of a comparison.
 _NOT_ONLY_EQUAL = re.compile(
@@ -13,6 +13,8 @@ _NOT_ONLY_EQUAL = re.compile(
     r"|share|percent\w*|fraction|proportion|ratio|change|difference)\b|n't"
 )
 _YEAR = re.compile(r"(?<![\w.,/-])(?:1[89]|20)\d\d(?![\w/-]|[.,]\d)")
+_DAY = re.compile(r"(?i)\b(?:when|day|date)\b")
+_TOTALS = re.compile(r"(?i)\b(?:total|sum|average|mean|median|overall|common|per)\b|most \w+s\b")
 _MONTHS = list(calendar.month_name)
 _MONTH = re.compile(rf"\b(?:{'|'.join(_MONTHS[1:])})\b")
 _PERIOD = re.compile(rf"\b(?:in|of|during|for) (?:{_MONTH.pattern}(?! \d\d?\b)|{_YEAR.pattern})")
@@ -28,6 +30,25 @@ def condition_in(request: str, table: Table) -> str:
     return joined + " & (...)" * bool(
         re.search(r"(?i)\b(?:than|over|under|above|below|at (?:least|most))\b", request)
     )
+
+
+def extreme_row_in(request: str, table: Table) -> str:
+    """For "which day had the most rain": one row's label, where nothing is to be added up first."""
+    extreme, subject = extreme_wanted(request), stems(" ".join(re.findall(r"(?i)\bwhich (\w+)", request)))
+    named = [column for column in table.columns if subject & stems(column.name)]
+    dated = [column for column in table.columns if column.holds_dates and _DAY.search(request)]
+    texts = [column for column in table.columns if not (column.holds_numbers or column.has_few_values)]
+    is_period = bool(subject & {"year", "month", "week", "weekday"})
+    label = next(iter(named or dated or ([] if is_period else texts)), None)
+    measures = [
+        each for each in table.columns if each.holds_numbers and each.is_named_in(request) and each != label
+    ]
+    is_plain = not (
+        _TOTALS.search(request) or condition_in(request, table) or any(_categories(request, table))
+    )
+    if extreme and is_plain and label and not label.has_few_values and len(measures) == 1:
+        return f"{table.name}.loc[{table.name}[{measures[0].name!r}].idx{extreme}(), {label.name!r}]"
+    return ""
 
 
 def dates_of(table: Table) -> str:

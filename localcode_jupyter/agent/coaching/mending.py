@@ -1,18 +1,16 @@
 """Putting right the slips in a small model's code that have one sure cure. The user sees the mended code."""
 
 import ast
-import difflib
 import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from localcode_jupyter.agent.ask import is_agent_cell
-from localcode_jupyter.agent.coaching.tables import Table, tables_among
-from localcode_jupyter.agent.coaching.wording import only_looks, stems, wants_a_cell_edit
+from localcode_jupyter.agent.coaching.cell_edits import cell_to_edit, is_new_version
+from localcode_jupyter.agent.coaching.tables import Table, tables_among, tables_in_view
+from localcode_jupyter.agent.coaching.wording import extreme_wanted, only_looks, stems
 from localcode_jupyter.agent.scope import Scope
 from localcode_jupyter.conversation import AssistantMessage, ToolCall
-from localcode_jupyter.tools.notebook import Cell
 
 _USUAL_IMPORTS = {
     "pd": "import pandas as pd",
@@ -23,7 +21,6 @@ _USUAL_IMPORTS = {
 }
 _COPY_METHODS = {"pandas": "copy", "polars": "clone"}
 _CHANGE_IN_PLACE = {"insert", "pop", "update", "drop_in_place", "extend"}
-_LEAST_LIKENESS = 0.6
 
 
 def code_of(reply: AssistantMessage) -> str:
@@ -36,11 +33,13 @@ def mended(reply: AssistantMessage, scope: Scope) -> AssistantMessage:
     if not (code := code_of(reply)):
         return reply
     request = scope.turn.request
-    if cell := _cell_to_rewrite(code, scope):
+    if (cell := cell_to_edit(scope)) and is_new_version(code, cell):
         edit = _call("notebook", action="edit", cell=cell.handle, source=code)
         return replace(reply, calls=(edit, _call("notebook", action="run", cell=cell.handle)))
+    code = _on_real_tables(code, scope)
     tables = tables_among(scope.namespace.names_in(code).inputs, scope.namespace)
-    code = _counting_rows(_with_real_dates(_spelt_as_asked(code, request, tables), tables), request)
+    code = _in_their_columns(_with_real_dates(_spelt_as_asked(code, request, tables), tables), tables)
+    code = _naming_the_extreme(_counting_rows(code, request), request)
     if only_looks(request):
         code = _on_copies(code, scope)
     missing = sorted(scope.namespace.names_in(code).undefined & _USUAL_IMPORTS.keys())
@@ -57,24 +56,34 @@ def _call(tool: str, **arguments: str) -> ToolCall:
     return ToolCall(tool, json.dumps(arguments, ensure_ascii=False))
 
 
-def _cell_to_rewrite(code: str, scope: Scope) -> Cell | None:
-    """Asked to edit a cell, the model writes its new code. Unlike code may be a fragment of it."""
-    request = scope.turn.request
-    if not (scope.notebook.live and wants_a_cell_edit(request)):
-        return None
-    cells = [
-        cell for cell in scope.notebook.cells() if cell.kind == "code" and not is_agent_cell(cell.source)
-    ]
-    words, failure = set(re.findall(r"[\w-]+|\[\d+\]", request)), scope.namespace.last_error()
-    meant = (
-        [cell for cell in cells if {cell.handle, f"[{cell.execution_count}]"} & words]
-        or [cell for cell in cells if cell.source.strip() and f"\n{cell.source.strip()}\n" in failure]
-        or [cell for cell in cells if cell.selected]
-    )
-    alike = (
-        cell for cell in meant if difflib.SequenceMatcher(None, cell.source, code).ratio() > _LEAST_LIKENESS
-    )
-    return next((cell for cell in alike if cell.source.strip() != code), None)
+def _on_real_tables(code: str, scope: Scope) -> str:
+    """The model may call a table by a name from its examples."""
+    for name in scope.namespace.names_in(code).undefined:
+        labels = set(re.findall(rf"\b{name}\['([^']+)'\]", code))
+        fitting = [
+            each for each in tables_in_view(scope) if labels <= {column.name for column in each.columns}
+        ]
+        if labels and len(fitting) == 1:
+            code = re.sub(rf"(?<![\w.'\"]){name}\b(?!['\"])", fitting[0].name, code)
+    return code
+
+
+def _in_their_columns(code: str, tables: list[Table]) -> str:
+    """A category is looked for in the column that holds it."""
+    for table in tables:
+        for test in re.finditer(rf"\b{table.name}\['([^']+)'\] == '([^']+)'", code):
+            holders = [column.name for column in table.columns if test[2] in column.categories]
+            if len(holders) == 1 and any(
+                each.name == test[1] and each.has_few_values for each in table.columns
+            ):
+                code = code.replace(test[0], f"{table.name}[{holders[0]!r}] == {test[2]!r}")
+    return code
+
+
+def _naming_the_extreme(code: str, request: str) -> str:
+    """Asked which group is the largest, the model prints how large."""
+    tail = re.search(r"(?:value_counts|size|count|sum|mean|median)\(\)\.(?=m(?:ax|in)\(\)\)?$)", code)
+    return f"{code[: tail.end()]}idx{code[tail.end() :]}" if tail and extreme_wanted(request) else code
 
 
 def _spelt_as_asked(code: str, request: str, tables: list[Table]) -> str:

@@ -12,7 +12,7 @@ from localcode_jupyter.syntax import SKILL_NAME
 
 CODE = "```python\n"
 
-_REMEMBER = re.compile(r"(?i)(?:please )?remember(?: that|:) ((?:(?!\. )[^\n?])+)")
+_REMEMBER = re.compile(r"(?i)(?:please |from now on,? )*remember(?: that| to|:) ((?:(?!\. )[^\n?])+)")
 _FORGET = re.compile(r"(?i)(?:please )?forget (?:that|what)\b")
 _BLOCK = re.compile(r"(?ms)^([^\n]*)\n\n?```python\n(.*?)\n```")
 """A skill's block, and the line that leads to it."""

@@ -36,7 +36,8 @@ def _accepted(reply: AssistantMessage, request: Request, scope: Scope) -> Assist
         return replace(reply, text=answer_checks.with_its_result(reply.text, scope))
     if doubt := code_checks.doubt_about(code_of(reply), scope):
         scope.user.show(Retracted())
-        second = scope.connection.reply(_amended(request, [doubt]), scope.user)
+        again = replace(request, opening=request.opening or CODE)
+        second = scope.connection.reply(_amended(again, [doubt]), scope.user)
         code = code_of(second)
         if code and not (code_checks.fault_in(code, scope) or code_checks.doubt_about(code, scope)):
             reply = second

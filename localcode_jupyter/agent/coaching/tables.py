@@ -32,6 +32,17 @@ class Column:
         return "int" in self.kind.lower()
 
     @property
+    def holds_numbers(self) -> bool:
+        return self.holds_integers or "float" in self.kind.lower()
+
+    @property
+    def has_few_values(self) -> bool:
+        return "…" not in self.samples
+
+    def is_named_in(self, request: str) -> bool:
+        return bool(stems(self.name)) and stems(self.name) <= stems(request)
+
+    @property
     def categories(self) -> list[str]:
         return [value for value in re.findall(r"'([^']+)'(?!…)", self.samples) if len(value) > 2]
 

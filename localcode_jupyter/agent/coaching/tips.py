@@ -9,7 +9,7 @@ from pathlib import Path
 
 import tomlkit
 
-from localcode_jupyter.agent.coaching.conditions import condition_in, dates_of
+from localcode_jupyter.agent.coaching.conditions import condition_in, dates_of, extreme_row_in
 from localcode_jupyter.agent.coaching.tables import Table, likeliest, tables_in_view
 from localcode_jupyter.agent.coaching.wording import FILE_NAME, only_looks, stems, wants_a_file
 from localcode_jupyter.agent.scope import Scope
@@ -56,7 +56,8 @@ def _values(request: str, tables: list[Table]) -> Iterator[tuple[str, str]]:
         return
     table = likeliest(tables, request)
     yield "table", table.name
-    if not any(each.name.lower() in ("year", "month") and not each.holds_dates for each in table.columns):
+    yield "extreme", extreme_row_in(request, table)
+    if not any(each.name.lower() in ("year", "month") for each in table.columns):
         yield "dates", dates_of(table)
     if only_looks(request):
         yield "rows", condition_in(request, table)

@@ -20,6 +20,10 @@ _CHANGING = re.compile(
 _CELL_EDIT = re.compile(
     r"(?is)\b(?:edit|change|rewrite|modify|update|make|fix|correct)\b.*\bcell\b|\bcell\b.*\bfix\b"
 )
+_WHICH_EXTREME = re.compile(
+    r"(?i)^(?:\w+ )?(?:which|who|when)\b.*?(?<!at )"
+    r"\b(?:(?P<max>most|highest|largest|biggest|greatest)|least|fewest|lowest|smallest)\b"
+)
 _NEW_CELL = re.compile(r"(?i)\b(?:a|new|another) cell\b")
 _LASTING = re.compile(
     r"(?i)\b(?:always|never|from now on|(?:I|we) (?:am|are|prefer|use|work)|(?:my|our) \w+ (?:is|are))\b"
@@ -55,6 +59,12 @@ def states_for_good(request: str, fact: str) -> bool:
     """The request tells something that will hold, and `fact` adds next to nothing to it."""
     words = stems(fact) - {"user"}
     return bool(_LASTING.search(request)) and len(words & stems(request)) > 2 * len(words - stems(request))
+
+
+def extreme_wanted(request: str) -> str:
+    """`max` or `min`, where it asks which one is the highest or lowest."""
+    found = _WHICH_EXTREME.search(request)
+    return "" if not found else "max" if found["max"] else "min"
 
 
 def matching_skills(request: str, skills: Skills) -> list[Skill]:
