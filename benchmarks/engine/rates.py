@@ -1,7 +1,7 @@
 """Reading a cold prompt, rewriting a cell and writing free text, in tokens a second."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from functools import partial
 from pathlib import Path
 from statistics import harmonic_mean
@@ -25,23 +25,27 @@ CONTENDERS: dict[str, Callable[[Path], AbstractContextManager[Ask]]] = {
 }
 
 
-def measure(ask: Ask) -> list[float]:
-    """Each rate is over the same inputs for all. The last cold prompt stays as the context of the rest."""
-    cold = [Request(reference_text(3400, part), [UserMessage("Sum it up.")], max_tokens=1) for part in (1, 2)]
-    reading = harmonic_mean([ask(request).reading_rate for request in cold])
+def measure(asks: dict[str, Ask]) -> dict[str, list[float]]:
+    """Each request goes to all in turn, since a shared machine's speed drifts from minute to minute."""
+    cold = [
+        Request(reference_text(1700, part), [UserMessage("Sum it up.")], max_tokens=1) for part in (1, 2, 3)
+    ]
     cells = [f"```python\n{cell}\n```\n{order}" for order, cell in REWRITES]
-    rates = (
-        [ask(Request(cold[-1].system, [UserMessage(text)], max_tokens=limit)).writing_rate for text in texts]
+    rewrites, free_texts = (
+        [Request(cold[-1].system, [UserMessage(text)], max_tokens=limit) for text in texts]
         for texts, limit in ((cells, 200), (FREE_TEXTS, 64))
     )
-    return [reading, *map(harmonic_mean, rates)]
+    rates: dict[str, list[float]] = {name: [] for name in asks}
+    for requests, rate in ((cold, "reading_rate"), (rewrites, "writing_rate"), (free_texts, "writing_rate")):
+        rounds = [{name: getattr(ask(request), rate) for name, ask in asks.items()} for request in requests]
+        for name in asks:
+            rates[name].append(harmonic_mean([each[name] for each in rounds]))
+    return rates
 
 
 def rows(weights: Path) -> Iterator[tuple[str, str, str]]:
-    rates = {}
-    for name, contender in CONTENDERS.items():
-        with contender(weights) as ask:
-            rates[name] = measure(ask)
+    with ExitStack() as stack:
+        rates = measure({name: stack.enter_context(start(weights)) for name, start in CONTENDERS.items()})
     lines = ([name, *(f"{rate:.1f}" for rate in each)] for name, each in rates.items())
     print(
         table(["Tokens a second", "Reading a cold prompt", "Rewriting a cell", "Free text"], lines),
