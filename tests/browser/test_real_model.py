@@ -13,6 +13,7 @@ def test_from_a_question_to_a_chart_in_a_new_cell(tab, start, server, project):
     server.configure(model="smollm2-1.7b", model_folder=str(MODEL_FOLDER), search_provider="disabled")
     copy_sample(project)
     start(LOAD)
+    tab.command("application:toggle-left-area")
     tab.run_cell(0)
 
     tab.say("Which product has the highest total amount?")
