@@ -12,7 +12,7 @@ from typing import Any, TextIO
 from urllib.parse import urlsplit
 
 import httpx2
-from mcp import Client, ConnectionClosedError, MCPError, StdioServerParameters, types
+from mcp import Client, MCPError, StdioServerParameters, types
 from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
@@ -142,9 +142,9 @@ def _explained(server: Server, if_closed: str = "") -> Iterator[None]:
         yield
     except asyncio.TimeoutError:
         raise ToolError(f"The MCP server {server.name} did not answer in time.") from None
-    except ConnectionClosedError:
-        raise ToolError(f"The MCP server {server.name} closed the connection.{if_closed}") from None
     except (MCPError, RuntimeError, ValueError) as error:
+        if isinstance(error, MCPError) and error.code == types.CONNECTION_CLOSED:
+            raise ToolError(f"The MCP server {server.name} closed the connection.{if_closed}") from None
         raise ToolError(f"The MCP server {server.name} failed: {_cause(error)}") from None
 
 
