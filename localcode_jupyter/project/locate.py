@@ -7,6 +7,7 @@ import os
 import stat
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,7 +37,7 @@ class Project:
     workspace: Path | None
     state: Path
 
-    @property
+    @cached_property
     def private(self) -> Path:
         """This project's folder in home, which no clone or copy can bring along."""
         return _private_folder(self.folder)
