@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: lab test check
 
 lab: .venv/installed-sample
-	$(BIN)/jupyter lab --notebook-dir=notebooks/finance notebooks/finance/orders.ipynb
+	$(BIN)/jupyter lab --allow-root --notebook-dir=notebooks/finance notebooks/finance/orders.ipynb
 
 test: .venv/installed-dev
 	command -v chromium >/dev/null || $(BIN)/playwright install chromium
