@@ -270,6 +270,14 @@ def test_memory_is_saved_word_for_word_and_stays_out_of_the_notebook(session, se
     assert "euros" not in (folder / ".localc/MEMORY.md").read_text()
 
 
+def test_a_cell_that_is_quoted_for_a_second_try_keeps_its_secret(session, service):
+    session.notebook = OpenNotebook(["address = 'postgres://app:k9Xw41mQz@db/sales'"])
+    service.say(block("print(1)"), block("print(1)"), "There.")
+    send(session, "Change this cell to use the other database")
+    assert "Reply with only this code" in service.requests[1]["messages"][-1]["content"]
+    assert "k9Xw41mQz" not in json.dumps(service.requests)
+
+
 def test_a_failed_removal_is_not_claimed_nor_tried_on_another_entry(session, service, folder):
     service.say("Noted.", block('tools.memory(action="remove", old="last filter")'))
     service.otherwise = "I removed it."

@@ -34,8 +34,8 @@ def mended(reply: AssistantMessage, scope: Scope) -> AssistantMessage:
         return reply
     request = scope.turn.request
     if (cell := cell_to_edit(scope)) and is_new_version(code, cell):
-        edit = _call("notebook", action="edit", cell=cell.handle, source=code)
-        return replace(reply, calls=(edit, _call("notebook", action="run", cell=cell.handle)))
+        edit = tool_call("notebook", action="edit", cell=cell.handle, source=code)
+        return replace(reply, calls=(edit, tool_call("notebook", action="run", cell=cell.handle)))
     code = _on_real_tables(code, scope)
     tables = tables_among(scope.namespace.names_in(code).inputs, scope.namespace)
     code = _in_their_columns(_with_real_dates(_spelt_as_asked(code, request, tables), tables), tables)
@@ -44,7 +44,7 @@ def mended(reply: AssistantMessage, scope: Scope) -> AssistantMessage:
         code = _on_copies(code, scope)
     missing = sorted(scope.namespace.names_in(code).undefined & _USUAL_IMPORTS.keys())
     code = "\n".join([*(_USUAL_IMPORTS[name] for name in missing), code])
-    return replace(reply, calls=(_call("python", code=code),))
+    return replace(reply, calls=(tool_call("python", code=code),))
 
 
 def changed_names(code: str) -> set[str]:
@@ -52,7 +52,7 @@ def changed_names(code: str) -> set[str]:
     return {name.id for name in map(_root, _changed_parts(_parse(code))) if isinstance(name, ast.Name)}
 
 
-def _call(tool: str, **arguments: str) -> ToolCall:
+def tool_call(tool: str, **arguments: str) -> ToolCall:
     return ToolCall(tool, json.dumps(arguments, ensure_ascii=False))
 
 
@@ -60,10 +60,9 @@ def _on_real_tables(code: str, scope: Scope) -> str:
     """The model may call a table by a name from its examples."""
     for name in scope.namespace.names_in(code).undefined:
         labels = set(re.findall(rf"\b{name}\['([^']+)'\]", code))
-        fitting = [
-            each for each in tables_in_view(scope) if labels <= {column.name for column in each.columns}
-        ]
-        if labels and len(fitting) == 1:
+        tables = tables_in_view(scope) if labels else []
+        fitting = [each for each in tables if labels <= {column.name for column in each.columns}]
+        if len(fitting) == 1:
             code = re.sub(rf"(?<![\w.'\"]){name}\b(?!['\"])", fitting[0].name, code)
     return code
 

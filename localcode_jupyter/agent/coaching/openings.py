@@ -1,8 +1,8 @@
 """Beginning a small model's reply for it. Told to act, it often only says that it will."""
 
-import json
 import re
 
+from localcode_jupyter.agent.coaching.mending import tool_call
 from localcode_jupyter.agent.coaching.tables import Table, likeliest, tables_in_view
 from localcode_jupyter.agent.coaching.wording import FILE_NAME, only_asks, stems
 from localcode_jupyter.agent.scope import Scope
@@ -24,7 +24,7 @@ def dictated_call(scope: Scope) -> ToolCall | None:
     """What is to be remembered is saved in the user's own words."""
     dictated = _REMEMBER.fullmatch(scope.turn.request)
     if dictated and "memory" in scope.tools and not scope.turn.steps:
-        return ToolCall("memory", json.dumps({"action": "add", "content": dictated[1]}, ensure_ascii=False))
+        return tool_call("memory", action="add", content=dictated[1])
     return None
 
 

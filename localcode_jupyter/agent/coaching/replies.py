@@ -37,7 +37,7 @@ def _accepted(reply: AssistantMessage, request: Request, scope: Scope) -> Assist
     if doubt := code_checks.doubt_about(code_of(reply), scope):
         scope.user.show(Retracted())
         again = replace(request, opening=request.opening or CODE)
-        second = scope.connection.reply(_amended(again, [doubt]), scope.user)
+        second = scope.connection.reply(_amended(again, [scope.mask(doubt)]), scope.user)
         code = code_of(second)
         if code and not (code_checks.fault_in(code, scope) or code_checks.doubt_about(code, scope)):
             reply = second
