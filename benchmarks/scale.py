@@ -17,7 +17,7 @@ from localcode_jupyter.agent.commands import run_command
 from localcode_jupyter.agent.observation import Observation
 from localcode_jupyter.agent.prompt import build_request, compose
 from localcode_jupyter.kernel.completion import complete
-from localcode_jupyter.kernel.panel.saved_notebook import SavedNotebook
+from localcode_jupyter.kernel.saved_notebook import SavedNotebook
 from localcode_jupyter.markup import table
 from localcode_jupyter.project.threads.records import Circumstances
 from localcode_jupyter.tools.edit import Edit

@@ -163,12 +163,7 @@ def _port(text: str) -> int:
 
 
 def _state(row: Listed) -> str:
-    states = {
-        "in use": row.current,
-        "installed": row.installed and not row.current,
-        "too large": not row.fits,
-    }
-    return ", ".join(state for state, holds in states.items() if holds)
+    return "in use" if row.current else row.state
 
 
 def _progress_line(progress: Progress) -> str:

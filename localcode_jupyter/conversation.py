@@ -1,16 +1,20 @@
-"""Messages and tool calls: the words that every part shares."""
+"""Messages and tool calls: the words that every part shares. Each counts its `tokens` by estimate."""
 
+import json
 import threading
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from localcode_jupyter.text import encodable, parse_json
+from localcode_jupyter.text import encodable, estimate_tokens, parse_json
 
 FIGURE_SHOWN = "[a figure was shown]"
 """Stands for a figure in the text of a result."""
+_IMAGE_TOKENS = 1000
+_FRAME_TOKENS = 8
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,10 @@ class ToolSpec:
     name: str
     description: str
     parameters: dict[str, Any]
+
+    @cached_property
+    def tokens(self) -> int:
+        return estimate_tokens(self.name + self.description + json.dumps(self.parameters))
 
 
 def _make_encodable(message: object, *names: str) -> None:
@@ -88,6 +96,10 @@ class UserMessage:
         request = "\n".join(filter(None, [self.text, self.tips]))
         return f"{self.context}\n\n{request}" if self.context else request
 
+    @cached_property
+    def tokens(self) -> int:
+        return estimate_tokens(self.content) + len(self.images) * _IMAGE_TOKENS + _FRAME_TOKENS
+
 
 @dataclass(frozen=True)
 class AssistantMessage:
@@ -103,6 +115,12 @@ class AssistantMessage:
     def __post_init__(self) -> None:
         _make_encodable(self, "text", "thinking")
 
+    @cached_property
+    def tokens(self) -> int:
+        """Less its thinking."""
+        calls = "".join(call.name + call.arguments for call in self.calls)
+        return estimate_tokens(self.text + calls) + _FRAME_TOKENS
+
 
 @dataclass(frozen=True)
 class ToolResult:
@@ -114,6 +132,15 @@ class ToolResult:
     digest: str = ""
     """Of the whole result, before it was shortened. Replay compares it."""
     role: Literal["tool"] = "tool"
+
+    @property
+    def ran(self) -> bool:
+        """It is not of a call that was refused, skipped or cut off."""
+        return bool(self.digest)
+
+    @cached_property
+    def tokens(self) -> int:
+        return estimate_tokens(self.text) + len(self.images) * _IMAGE_TOKENS + _FRAME_TOKENS
 
 
 Message = UserMessage | AssistantMessage | ToolResult

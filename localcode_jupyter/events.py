@@ -110,6 +110,11 @@ class Option:
     key: str
     """What is typed to choose it where there are no buttons."""
     label: str
+    takes_note: bool = False
+    """What is typed with it goes to the model."""
+
+
+YES_OR_NO = (Option("y", "Yes"), Option("n", "No"))
 
 
 @dataclass(frozen=True)

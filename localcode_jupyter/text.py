@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import string
 from typing import Any
 
@@ -25,6 +26,10 @@ def clip_middle(text: str, limit: int, note: str = "") -> str:
         return text
     head, tail = text[: limit * 2 // 3], text[len(text) - limit // 3 :]
     return f"{head}\n[… {len(text) - len(head) - len(tail):,} characters left out{note} …]\n{tail}"
+
+
+def without_colours(text: str) -> str:
+    return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text)
 
 
 def parse_json(text: str | bytes) -> Any:

@@ -17,7 +17,7 @@ from localcode_jupyter.kernel.namespace import LiveNamespace
 from localcode_jupyter.providers.registry import connect
 from localcode_jupyter.settings import load_settings
 from localcode_jupyter.tools.base import Access
-from localcode_jupyter.tools.python import outcome_of
+from localcode_jupyter.tools.outputs import outcome_of
 from tests.support.open_notebook import OpenNotebook
 
 _BARE_PROMPT = """You answer requests about the user's data with one Python code block, which is run. \

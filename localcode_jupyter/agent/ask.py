@@ -33,6 +33,8 @@ class Ask:
     images: tuple[Image, ...] = ()
     cell_id: str | None = None
     """None outside a cell, and empty in a cell whose front end sends no id."""
+    at_prompt: bool = False
+    """It was typed in a terminal."""
 
     @property
     def mode(self) -> PermissionMode | None:

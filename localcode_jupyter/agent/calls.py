@@ -1,33 +1,29 @@
-"""Carrying out one tool call: approval, the act, and a result that is safe and short enough to send."""
+"""Carrying out one tool call: its approval, and the act."""
 
-import re
 from collections.abc import Iterable
 from functools import partial
-from typing import Any
 
 from localcode_jupyter.agent.allocator import result_room
 from localcode_jupyter.agent.observation import fingerprint
 from localcode_jupyter.agent.permissions import Refused
+from localcode_jupyter.agent.results import result_of
 from localcode_jupyter.agent.scope import Scope
 from localcode_jupyter.agent.toolbox import read_call
 from localcode_jupyter.conversation import ToolCall, ToolResult
 from localcode_jupyter.errors import ToolError
 from localcode_jupyter.events import Output, ToolFinished, ToolOutput, ToolStarted
-from localcode_jupyter.files import write_atomically
-from localcode_jupyter.masking import hide, known_secrets
+from localcode_jupyter.masking import hide_within, known_secrets
 from localcode_jupyter.project import trust
 from localcode_jupyter.project.threads.records import Turn
-from localcode_jupyter.text import clip, clip_middle, digest
+from localcode_jupyter.text import clip, digest
 from localcode_jupyter.tools.base import Access, Action, Intent, Outcome, Workbench
 
 NOT_RUN = "Not run."
-_OBJECT_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _LONGEST_REMARK = 300
 
 
 def carry_out(call: ToolCall, scope: Scope, *, replaying: bool = False) -> ToolResult:
-    """The caller saves the result. One with no digest is of a call that was not allowed."""
+    """The caller saves the result."""
     try:
         outcome = _attempt(call, scope, replaying)
     except Refused as refusal:
@@ -36,11 +32,11 @@ def carry_out(call: ToolCall, scope: Scope, *, replaying: bool = False) -> ToolR
             "Not allowed.",
         )
     except (ToolError, OSError) as error:
-        result = _result_of(Outcome(str(error), is_error=True), call, scope)
+        result = result_of(Outcome(str(error), is_error=True), call, scope)
         remark = result.text.partition("\n")[0]  # Further lines may quote a file or memory.
     else:
         scope.changes.extend(outcome.changes)
-        result, remark = _result_of(outcome, call, scope), scope.mask(outcome.remark)
+        result, remark = result_of(outcome, call, scope), scope.mask(outcome.remark)
     scope.user.show(ToolFinished(result, clip(remark, _LONGEST_REMARK)))
     return result
 
@@ -117,35 +113,4 @@ def _run(action: Action, scope: Scope) -> Outcome:
 
 
 def _show_output(call: ToolCall, scope: Scope, secrets: list[str], output: Output) -> None:
-    scope.user.show(ToolOutput(call.id, _hidden(output, secrets) if secrets else output))
-
-
-def _hidden(value: Any, secrets: list[str]) -> Any:
-    if isinstance(value, dict):
-        return {key: _hidden(part, secrets) for key, part in value.items()}
-    if isinstance(value, list):
-        return [_hidden(part, secrets) for part in value]
-    return hide(value, secrets) if isinstance(value, str) else value
-
-
-def _result_of(outcome: Outcome, call: ToolCall, scope: Scope) -> ToolResult:
-    whole = scope.mask(_COLOUR.sub("", outcome.text))
-    # An object's address differs in every kernel, and says nothing of the result.
-    compared = digest(_OBJECT_ADDRESS.sub("", whole), *(image.base64 for image in outcome.images))
-    lines = [_shortened(whole, compared, scope), scope.mask("\n".join(outcome.effects))]
-    text = "\n".join(filter(None, lines)) or "Done, with no output."
-    return ToolResult(call.id, call.name, text, outcome.is_error, outcome.images, compared)
-
-
-def _shortened(text: str, name: str, scope: Scope) -> str:
-    room = result_room(scope.turn.circumstances.input_room)
-    if len(text) <= room:
-        return text
-    path = scope.project.state / "tool_responses" / f"{name[:12]}.txt"
-    try:
-        path.parent.mkdir(exist_ok=True)
-        path.unlink(missing_ok=True)  # A cloned project may have a link here.
-        write_atomically(path, text)
-    except OSError as error:
-        return clip_middle(text, room, f"; they could not be saved: {error.strerror}")
-    return clip_middle(text, room, f"; all of it is in {scope.project.label(path)}")
+    scope.user.show(ToolOutput(call.id, hide_within(output, secrets)))

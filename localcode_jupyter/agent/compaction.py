@@ -8,7 +8,6 @@ from localcode_jupyter.agent.allocator import allocate, fit_tokens
 from localcode_jupyter.agent.observation import Observation
 from localcode_jupyter.agent.prompt import build_request, compacted, current_compaction, transcript
 from localcode_jupyter.agent.scope import Scope
-from localcode_jupyter.agent.size import message_size
 from localcode_jupyter.conversation import Message, UserMessage
 from localcode_jupyter.errors import ContextOverflow
 from localcode_jupyter.events import Notice, Progress
@@ -62,7 +61,7 @@ def _start_of_recent(messages: Sequence[Message], tokens: int) -> int:
     """Where the kept part begins: never between a call and its result."""
     start = len(messages)
     for index in reversed(range(len(messages))):
-        tokens -= message_size(messages[index])
+        tokens -= messages[index].tokens
         if tokens < 0 and start < len(messages):
             break
         if messages[index].role != "tool":

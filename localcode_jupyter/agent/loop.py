@@ -1,5 +1,6 @@
 """The loop: ask the model, carry out its calls, and go on until it answers."""
 
+from collections import Counter
 from dataclasses import replace
 
 from localcode_jupyter.agent.calls import NOT_RUN, carry_out
@@ -58,17 +59,22 @@ def _reply_to(request: Request, scope: Scope) -> AssistantMessage:
 def _result_of(call: ToolCall, scope: Scope) -> ToolResult:
     # Running `prices *= 2` twice by mistake would silently spoil the user's data.
     for last, result in scope.turn.steps[-1:]:
-        if _same(call, last) and result.text != NOT_RUN and (call.name == "python" or not result.digest):
+        if _same(call, last) and result.text != NOT_RUN and (call.name == "python" or not result.ran):
             return ToolResult(call.id, call.name, _REPEATED, is_error=True)
     return carry_out(call, scope)
 
 
 def _going_in_circles(scope: Scope) -> bool:
-    call, result = scope.turn.steps[-1]
-    repeats = [
-        other for other, seen in scope.turn.steps if _same(call, other) and result.digest in ("", seen.digest)
-    ]
-    return len(repeats) >= _MOST_REPEATS
+    """Running the same check after each new edit is no circle."""
+    counts: Counter[tuple[str, str, str]] = Counter()
+    made = set()
+    for call, result in scope.turn.steps:
+        if (call.name, call.arguments) not in made and not result.is_error:
+            counts.clear()
+        made.add((call.name, call.arguments))
+        counts[call.name, call.arguments, result.digest] += 1
+    not_run = counts[call.name, call.arguments, ""]
+    return not_run + counts[call.name, call.arguments, result.digest] * result.ran >= _MOST_REPEATS
 
 
 def _same(call: ToolCall, other: ToolCall) -> bool:

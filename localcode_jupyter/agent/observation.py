@@ -83,13 +83,13 @@ class Observation:
         return [name for name in had if name not in existing]
 
     def _fit(self, section: str, known: Mapping[str, str], limit: int) -> str:
-        news = list(self._news(section, known).values())
+        news = self._news(section, known)
         limit = min(limit, _LONGEST_SECTION)
         if section == "notebook":  # The selected cell matters most, then the latest.
-            by_need = sorted(news, key=lambda text: "(selected)" in text)
-            lines = _fitting(reversed(by_need), limit)[::-1]
+            by_need = sorted(self._cells, key=lambda cell: cell.selected)[::-1]
+            lines = _fitting((news[cell.handle] for cell in by_need if cell.handle in news), limit)[::-1]
         else:
-            lines = _fitting(news, limit)
+            lines = _fitting(news.values(), limit)
         if left_out := len(news) - len(lines) + self._unlisted * (section == "variables" and bool(lines)):
             lines.append(f"… and {left_out} more")
         if gone := list(filter(None, self._gone(section, known))):
@@ -102,8 +102,16 @@ def in_reading_order(texts: Mapping[str, str]) -> str:
     return "\n\n".join(filter(None, (texts.get(name) for name in [*_HEADINGS, "named skills"])))
 
 
-def known_after(history: Sequence[Turn]) -> dict[str, str]:
-    return {key: seen for turn in history for key, seen in turn.circumstances.shown.items()}
+def known_after(history: Sequence[Turn], summarized: int) -> dict[str, str]:
+    """Of what went with the first `summarized` messages, a summary keeps only the variables."""
+    known: dict[str, str] = {}
+    for turn in history:
+        shown = turn.circumstances.shown
+        known |= (
+            {key: shown[key] for key in shown if key.startswith("variables:")} if summarized > 0 else shown
+        )
+        summarized -= len(turn.messages)
+    return known
 
 
 def fingerprint(text: str) -> str:

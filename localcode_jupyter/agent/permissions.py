@@ -3,7 +3,7 @@
 from collections.abc import Set
 
 from localcode_jupyter.errors import NobodyToAsk, ToolError
-from localcode_jupyter.events import Option, Question, User
+from localcode_jupyter.events import YES_OR_NO, Option, Question, User
 from localcode_jupyter.settings import PermissionMode
 from localcode_jupyter.tools.base import Access, Intent
 
@@ -13,7 +13,11 @@ _WITHOUT_ASKING: dict[PermissionMode, Set[Access]] = {
     "edit": {Access.READ, Access.MEMORY, Access.EDIT_CELLS, Access.WRITE},
     "auto": set(Access),
 }
-_ANSWERS = (Option("y", "Allow once"), Option("a", "Allow for this thread"), Option("n", "Deny"))
+_ANSWERS = (
+    Option("y", "Allow once"),
+    Option("a", "Allow for this thread"),
+    Option("n", "Deny", takes_note=True),
+)
 
 
 class Refused(ToolError):
@@ -58,5 +62,5 @@ class Permissions:
 
 def confirm(user: User, title: str, detail: str = "") -> bool:
     """No, where nobody can be asked."""
-    answer = user.ask(Question(title, (Option("y", "Yes"), Option("n", "No")), detail))
+    answer = user.ask(Question(title, YES_OR_NO, detail))
     return answer is not None and answer.key == "y"

@@ -26,19 +26,20 @@ def can_replay(recorded: Turn, request: str, now: Circumstances) -> bool:
     then = recorded.circumstances
     if recorded.status != "done" or recorded.request != request or then.skills != now.skills:
         return False
+    if then.only_planned and not now.only_planned:
+        return False
     if any(
         call.name == "notebook" and call.parsed_arguments.get("action") != "read" for call in recorded.calls
     ):
         return False  # Its edits would be made twice.
     if not recorded.steps:
         return then.backdrop == now.backdrop and _saw_the_same(recorded, now.observed)
-    # An answer that followed a refusal says only that; running the cell again is a second chance.
-    return bool(recorded.steps[-1][1].digest) or recorded.steps[-1][0] in _repeats(recorded)
+    return not _ended_on_a_refusal(recorded)
 
 
 def replay(recorded: Turn, scope: Scope) -> bool:
     """Say whether the turn is finished. If not, the model goes on from the last result."""
-    steps = [(call, result) for call, result in recorded.steps if result.digest]
+    steps = [(call, result) for call, result in recorded.steps if result.ran]
     for index, (call, expected) in enumerate(steps):
         _say(AssistantMessage(calls=(call,)), scope)
         # Saving it again would bring back what the user has since had it forget.
@@ -61,9 +62,15 @@ def _say(message: AssistantMessage, scope: Scope) -> None:
     scope.user.show(Replied(message))
 
 
-def _repeats(turn: Turn) -> list[ToolCall]:
-    ran = {(call.name, call.arguments) for call, result in turn.steps if result.digest}
-    return [call for call in turn.calls if (call.name, call.arguments) in ran]
+def _ended_on_a_refusal(turn: Turn) -> bool:
+    """It did no more than read after one. Its answer says only that, so the cell gets a second chance."""
+    ran = {(call.name, call.arguments) for call, result in turn.steps if result.ran}
+    for call, result in reversed(turn.steps):
+        if (call.name, call.arguments) not in ran:
+            return True
+        if result.ran and call.name not in ("read", "notebook"):
+            break
+    return False
 
 
 def _same_variables(recorded: Turn, turn: Turn) -> bool:

@@ -1,10 +1,10 @@
 """One open thread of a project, as the magics or the panel hold it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from functools import partial
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -12,22 +12,29 @@ from localcode_jupyter.agent.ask import Ask
 from localcode_jupyter.agent.compaction import fullness
 from localcode_jupyter.agent.knowledge import Knowledge
 from localcode_jupyter.agent.permissions import Permissions, confirm
+from localcode_jupyter.agent.placement import find_recording, history_for, thread_above
+from localcode_jupyter.agent.preparing import prepare_project, tell_once
 from localcode_jupyter.agent.reading_ahead import read_ahead
 from localcode_jupyter.agent.scope import Scope
 from localcode_jupyter.agent.turn import close_crashed_turns, resume_turn, run_turn
 from localcode_jupyter.errors import SettingError
 from localcode_jupyter.events import Notice, User
-from localcode_jupyter.masking import mask
-from localcode_jupyter.project import trust
 from localcode_jupyter.project.locate import Project, locate_project
-from localcode_jupyter.project.packages import make_importable
-from localcode_jupyter.project.state import create_state
 from localcode_jupyter.project.threads.records import Thread, Turn
-from localcode_jupyter.project.threads.store import ThreadStore, new_thread
+from localcode_jupyter.project.threads.store import ThreadStore, new_thread, store_of
 from localcode_jupyter.settings import PermissionMode, Settings, load_settings
 from localcode_jupyter.tools.base import Access, Change
 from localcode_jupyter.tools.namespace import Namespace
-from localcode_jupyter.tools.notebook import Notebook
+from localcode_jupyter.tools.notebook import Cell, Notebook
+
+
+@dataclass(frozen=True)
+class _Site:
+    """Found afresh for each message, since the notebook may move and the settings change."""
+
+    settings: Settings
+    project: Project
+    store: ThreadStore
 
 
 class Session:
@@ -50,13 +57,13 @@ class Session:
         self.last_turn: Turn | None = None
         self._folder = folder
         self._thread: Thread | None = None
-        self._source: Path | None = None
+        self._loaded_from: Path | None = None
         self._knowledge: Knowledge | None = None
         self._scope: Scope | None = None
-        self._chosen = False
+        self._user_chose_thread = False
         self._reopened = True
         self._told: set[str] = set()
-        self._ran: set[int] = set()
+        self._turns_run: set[int] = set()
         self._granted: defaultdict[str, set[Access]] = defaultdict(set)
 
     @property
@@ -69,41 +76,34 @@ class Session:
 
     @property
     def store(self) -> ThreadStore:
-        return ThreadStore(trust.usable_path(self.project, "metadata.sqlite3"), self._tell_once)
+        return store_of(self.project, self._tell_once)
 
     @property
     def thread(self) -> Thread:
-        store = self.store
-        if self._thread is None or self._source != store.path:  # The notebook may have moved.
-            latest = store.entries(owner=self.owner, limit=1)
-            return self._switch_to(store.load(latest[0].id) if latest else new_thread(self.owner))
-        return self._thread
+        return self._thread_in(self.store)
 
     @property
     def knowledge(self) -> Knowledge:
-        project, memory, known = self.project, self.settings.memory, self._knowledge
-        if known is None or known.project != project or (known.memory is not None) != memory:
-            known = Knowledge(
-                project, memory=memory, confirm=partial(confirm, self.user), tell=self._tell_once
-            )
-        self._knowledge = known
-        return known
+        return self._knowledge_of(self._site())
 
     def open(self, thread_id: str | None) -> None:
         """Open a stored thread, or with None a new one."""
-        self._switch_to(self.store.load(thread_id) if thread_id else new_thread(self.owner))
-        self._chosen = True
+        store = self.store
+        self._switch_to(store.load(thread_id) if thread_id else new_thread(self.owner), store)
+        self._user_chose_thread = True
 
     def reload(self) -> None:
-        self._switch_to(self.store.refreshed(self.thread))
+        store = self.store
+        self._switch_to(store.refreshed(self._thread_in(store)), store)
 
     def send(self, ask: Ask) -> str:
         """Run one turn on this thread of execution, and return the answer."""
         self._check(ask)
-        self._prepare_project()
-        recorded = self._find_recording(ask)
-        with self.claimed(ask.mode) as scope:
-            scope.history = self._history(ask, recorded)
+        site = self._prepared_site()
+        cells = self.notebook.cells() if self.notebook.live and ask.cell_id else []
+        recorded = self._go_to_thread_of(ask, cells, site.store)
+        with self._claim(site, ask.mode) as scope:
+            scope.history = history_for(ask, scope.thread, recorded, cells, self.owner)
             earlier = len(scope.history)
             try:
                 run_turn(ask, scope, recorded, reopened=self._reopened)
@@ -123,21 +123,14 @@ class Session:
             self._note_turn(scope)
             resume_turn(scope)
 
-    @contextmanager
-    def claimed(self, mode: PermissionMode | None = None) -> Iterator[Scope]:
+    def claimed(self, mode: PermissionMode | None = None) -> AbstractContextManager[Scope]:
         """Hold the thread as its one writer."""
-        self._prepare_project()
-        store = self.store
-        self._thread = store.refreshed(self.thread)
-        with store.claim(self._thread.id):
-            self._thread = store.refreshed(self._thread)
-            scope = self.scope(mode)
-            close_crashed_turns(self._thread.turns, scope)
-            yield scope
+        return self._claim(self._prepared_site(), mode)
 
-    def scope(self, mode: PermissionMode | None = None) -> Scope:
+    def scope(self) -> Scope:
         """For work that `stop` will end."""
-        self._scope = self._scope_with(self.knowledge, mode)
+        site = self._site()
+        self._scope = self._scope_at(site, self._knowledge_of(site))
         return self._scope
 
     def stop(self) -> None:
@@ -149,20 +142,57 @@ class Session:
             self._scope.answer_now.set()
 
     def read_ahead(self) -> None:
-        read_ahead(self.settings, self.project, self._scope_with, self._knowledge)
+        site = self._site()
+        read_ahead(site.settings, site.project, partial(self._scope_at, site), self._knowledge)
 
     def fullness(self) -> float | None:
         """The share of the model's input room in use. None until the model has been asked in this thread."""
         scope = self._scope
         return fullness(scope) if scope and scope.thread is self._thread and scope.connection.used else None
 
-    def _scope_with(self, knowledge: Knowledge, mode: PermissionMode | None = None) -> Scope:
-        settings, thread = self.settings, self.thread
+    def _site(self) -> _Site:
+        settings = self.settings
+        project = locate_project(self._folder(), settings)
+        return _Site(settings, project, store_of(project, self._tell_once))
+
+    def _prepared_site(self) -> _Site:
+        settings = self.settings
+        project = locate_project(self._folder(), settings)
+        prepare_project(project, self.user, self._told)
+        return _Site(settings, project, store_of(project, self._tell_once))
+
+    def _thread_in(self, store: ThreadStore) -> Thread:
+        if self._thread is None or self._loaded_from != store.path:  # The notebook may have moved.
+            latest = store.entries(owner=self.owner, limit=1)
+            return self._switch_to(store.load(latest[0].id) if latest else new_thread(self.owner), store)
+        return self._thread
+
+    def _knowledge_of(self, site: _Site) -> Knowledge:
+        project, memory, known = site.project, site.settings.memory, self._knowledge
+        if known is None or known.project != project or (known.memory is not None) != memory:
+            known = Knowledge(
+                project, memory=memory, confirm=partial(confirm, self.user), tell=self._tell_once
+            )
+        self._knowledge = known
+        return known
+
+    @contextmanager
+    def _claim(self, site: _Site, mode: PermissionMode | None) -> Iterator[Scope]:
+        store = site.store
+        self._thread = store.refreshed(self._thread_in(store))
+        with store.claim(self._thread.id):
+            self._thread = store.refreshed(self._thread)
+            self._scope = scope = self._scope_at(site, self._knowledge_of(site), mode)
+            close_crashed_turns(self._thread.turns, scope)
+            yield scope
+
+    def _scope_at(self, site: _Site, knowledge: Knowledge, mode: PermissionMode | None = None) -> Scope:
+        settings, thread = site.settings, self._thread_in(site.store)
         return Scope(
-            project=knowledge.project,
+            project=site.project,
             settings=settings,
             knowledge=knowledge,
-            store=self.store,
+            store=site.store,
             thread=thread,
             history=list(thread.turns),
             namespace=self.namespace,
@@ -171,14 +201,14 @@ class Session:
             permissions=Permissions(mode or settings.permission_mode, self.user, self._granted[thread.id]),
         )
 
-    def _switch_to(self, thread: Thread) -> Thread:
-        self._thread, self._source = thread, self.store.path
+    def _switch_to(self, thread: Thread, store: ThreadStore) -> Thread:
+        self._thread, self._loaded_from = thread, store.path
         self._knowledge, self._reopened = None, True
         return thread
 
     def _note_turn(self, scope: Scope) -> None:
         self.last_turn, self.undoable, self._reopened = scope.turn, scope.changes, False
-        self._ran.add(scope.turn.id)
+        self._turns_run.add(scope.turn.id)
 
     def _check(self, ask: Ask) -> None:
         if not (ask.text or ask.images):
@@ -191,56 +221,19 @@ class Session:
                 hint = f"The nearest: {nearest}. " * bool(nearest)
                 raise SettingError(f"There is no skill ${ask.skill}. {hint}/skills lists them all.")
 
-    def _prepare_project(self) -> None:
-        project = self.project
-        create_state(project)
-        if project.workspace and project.state == project.private:
-            self._tell_once(
-                f"This project's .localc cannot be used, so its state is kept in {project.state}."
-            )
-        if (foreign := trust.needs_trust(project)) and str(project.state) not in self._told:
-            self._told.add(str(project.state))
-            question = f"{project.state} was not made by you, and these parts of it can run code. Use them?"
-            if confirm(self.user, question, "\n".join(foreign)):
-                trust.trust(project)
-        make_importable(project)
-
-    def _find_recording(self, ask: Ask) -> Turn | None:
-        """Find what this cell did last time, and go to the thread where it now belongs."""
-        found = None
-        if ask.cell_id is not None:
-            found = self.store.find_cell(self.owner, ask.cell_id, mask(ask.text), self._ran)
-        if found is None:
-            if ask.new:
-                self._switch_to(new_thread(self.owner))
-            return None
-        thread_id, turn_id = found
-        thread = (
-            self.store.refreshed(self.thread) if self.thread.id == thread_id else self.store.load(thread_id)
-        )
-        recorded = next((turn for turn in thread.turns if turn.id == turn_id), None)
-        if ask.new and recorded is not thread.turns[0]:
-            self._switch_to(new_thread(self.owner))
-        elif thread_id != self.thread.id and (ask.new or not self._chosen):
-            self._switch_to(thread)
+    def _go_to_thread_of(self, ask: Ask, cells: Sequence[Cell], store: ThreadStore) -> Turn | None:
+        """Go to the thread where this cell now belongs, and return what the cell did last time."""
+        current = self._thread_in(store)
+        thread, recorded = find_recording(ask, store, self.owner, current, self._turns_run) or (current, None)
+        if ask.new and not (recorded and recorded is thread.turns[0]):
+            thread = new_thread(self.owner)
+        elif self._user_chose_thread and not ask.new:
+            thread = current
+        elif not recorded and (above := thread_above(ask, cells, store, self.owner)) and above != current.id:
+            thread = store.load(above)
+        if thread.id != current.id:
+            self._switch_to(thread, store)
         return recorded
 
-    def _history(self, ask: Ask, recorded: Turn | None) -> list[Turn]:
-        turns = self.thread.turns
-        order = (
-            {cell.id: index for index, cell in enumerate(self.notebook.cells())} if self.notebook.live else {}
-        )
-        if ask.cell_id in order:
-            return _above(turns, order, ask.cell_id)
-        return list(takewhile(lambda turn: recorded is None or turn.id != recorded.id, turns))
-
     def _tell_once(self, text: str) -> None:
-        if text not in self._told:
-            self._told.add(text)
-            self.user.show(Notice(text))
-
-
-def _above(turns: list[Turn], order: dict[str, int], cell_id: str) -> list[Turn]:
-    """The turns of the cells above. One that no cell owns, as in a thread from the panel, comes first."""
-    places = [(order.get(turn.cell_id, len(order)) if turn.cell_id else -1, turn) for turn in turns]
-    return [turn for place, turn in sorted(places, key=lambda pair: pair[0]) if place < order[cell_id]]
+        tell_once(text, self.user, self._told)

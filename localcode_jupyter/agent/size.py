@@ -1,12 +1,10 @@
 """How many tokens a request will take, without the model's tokenizer."""
 
-import json
+from itertools import takewhile
 
-from localcode_jupyter.conversation import AssistantMessage, Message, Model, Request, Usage, UserMessage
+from localcode_jupyter.conversation import Model, Request, Usage
 from localcode_jupyter.text import estimate_tokens
 
-_IMAGE_TOKENS = 1000
-_FRAME_TOKENS = 8
 # A server that silently cuts long prompts reports too few tokens, which must not teach us that all is well.
 _LEAST_RATIO = 0.6
 _MOST_RATIO = 3.0
@@ -25,18 +23,9 @@ def calibrate(request: Request, model: Model, usage: Usage | None) -> None:
         _counted_per_estimated[model.name] = min(max(ratio, _LEAST_RATIO), _MOST_RATIO)
 
 
-def message_size(message: Message) -> int:
-    if isinstance(message, AssistantMessage):
-        calls = "".join(call.name + call.arguments for call in message.calls)
-        return estimate_tokens(message.text + calls) + _FRAME_TOKENS
-    text = message.content if isinstance(message, UserMessage) else message.text
-    return estimate_tokens(text) + len(message.images) * _IMAGE_TOKENS + _FRAME_TOKENS
-
-
 def _estimate(request: Request) -> int:
-    tools = "".join(tool.name + tool.description + json.dumps(tool.parameters) for tool in request.tools)
     # Most models are not shown the thinking of finished turns. For the others, calibration makes up for it.
-    messages = request.messages
-    turn_start = max((index for index, each in enumerate(messages) if each.role == "user"), default=0)
-    thinking = "".join(each.thinking for each in messages[turn_start:] if each.role == "assistant")
-    return estimate_tokens(request.system + tools + thinking) + sum(map(message_size, messages))
+    this_turn = takewhile(lambda message: message.role != "user", reversed(request.messages))
+    thinking = "".join(message.thinking for message in this_turn if message.role == "assistant")
+    parts = sum(tool.tokens for tool in request.tools) + sum(message.tokens for message in request.messages)
+    return estimate_tokens(request.system + thinking) + parts

@@ -7,7 +7,7 @@ from localcode_jupyter.agent.ask import Ask
 from localcode_jupyter.agent.calls import results_for_open_calls
 from localcode_jupyter.agent.loop import run_loop
 from localcode_jupyter.agent.observation import Observation, known_after
-from localcode_jupyter.agent.prompt import build_request, compose, skills_for
+from localcode_jupyter.agent.prompt import build_request, compose, current_compaction, skills_for
 from localcode_jupyter.agent.replay import backdrop, can_replay, replay
 from localcode_jupyter.agent.review import review_if_due
 from localcode_jupyter.agent.scope import Scope
@@ -21,7 +21,7 @@ def run_turn(ask: Ask, scope: Scope, recorded: Turn | None, *, reopened: bool) -
     """`recorded` is what this cell did last time. A `reopened` thread gets a full summary of the kernel."""
     observation = Observation(scope.namespace, scope.notebook, scope.project.folder, ask.text)
     now = Circumstances(0, skills=digest(skills_for(ask, scope, guess=True)), backdrop=backdrop(scope))
-    now.observed = observation.digests
+    now.observed, now.only_planned = observation.digests, scope.permissions.mode == "plan"
     replayable = (
         recorded if recorded and not ask.again and can_replay(recorded, scope.mask(ask.text), now) else None
     )
@@ -33,7 +33,7 @@ def run_turn(ask: Ask, scope: Scope, recorded: Turn | None, *, reopened: bool) -
             not scope.connection.model.calls_tools,
         )
 
-    known = known_after(scope.history)
+    known = known_after(scope.history, current_compaction(scope).summarized)
     if reopened:
         known = {key: seen and "stale" for key, seen in known.items()}
     message = compose(ask, scope, observation, known, now)

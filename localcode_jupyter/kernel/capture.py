@@ -44,12 +44,12 @@ class Capture:
         with ExitStack() as stack:
             for name in ("stdout", "stderr"):
                 stream = getattr(sys, name)
-                stack.enter_context(_replaced(stream, "write", partial(self._write, name, stream.write)))
+                stack.enter_context(replaced(stream, "write", partial(self._write, name, stream.write)))
             publisher = self._shell.display_pub
-            stack.enter_context(_replaced(publisher, "publish", partial(self._publish, publisher.publish)))
+            stack.enter_context(replaced(publisher, "publish", partial(self._publish, publisher.publish)))
             # It would wipe the whole turn from the cell.
-            stack.enter_context(_replaced(publisher, "clear_output", lambda wait=False: None))
-            stack.enter_context(_replaced(self._shell, "system", self._run_command))
+            stack.enter_context(replaced(publisher, "clear_output", lambda wait=False: None))
+            stack.enter_context(replaced(self._shell, "system", self._run_command))
             yield
             _wait_for_child_output()
 
@@ -110,7 +110,7 @@ def display_output(data: dict[str, Any], metadata: dict[str, Any] | None) -> Out
 
 
 @contextmanager
-def _replaced(owner: object, name: str, value: object) -> Iterator[None]:
+def replaced(owner: object, name: str, value: object) -> Iterator[None]:
     own = vars(owner).get(name)
     setattr(owner, name, value)
     try:

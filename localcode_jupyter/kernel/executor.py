@@ -5,6 +5,7 @@ import asyncio
 import inspect
 import linecache
 import signal
+import sys
 import threading
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
@@ -12,10 +13,10 @@ from functools import cache
 from types import CodeType
 from typing import Any
 
-from IPython.core.interactiveshell import InteractiveShell
+from IPython.core.interactiveshell import ExecutionInfo, InteractiveShell
 
 from localcode_jupyter.events import Output
-from localcode_jupyter.kernel.capture import Capture, display_output
+from localcode_jupyter.kernel.capture import Capture, display_output, replaced
 from localcode_jupyter.kernel.tracebacks import AGENT_FILE, error_output
 from localcode_jupyter.text import digest
 from localcode_jupyter.tools.namespace import Execution
@@ -23,8 +24,12 @@ from localcode_jupyter.tools.namespace import Execution
 
 def execute(shell: InteractiveShell, code: str, emit: Callable[[Output], None]) -> Execution:
     capture = Capture(shell, emit)
-    with capture.installed(), _noting_interrupts() as interrupted:
+    # `exit()` must end the code, and not the kernel with all of the user's variables.
+    with capture.installed(), replaced(shell, "ask_exit", sys.exit), _noting_interrupts() as interrupted:
         shell.events.trigger("pre_execute")
+        shell.events.trigger(
+            "pre_run_cell", ExecutionInfo(code, False, False, True, None)
+        )  # For %autoreload.
         try:
             _run(shell, code, capture)
         except KeyboardInterrupt:

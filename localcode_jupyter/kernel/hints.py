@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import sys
 from collections.abc import Collection, Mapping
 
 from localcode_jupyter.kernel.summaries import table_shape
@@ -25,10 +26,22 @@ def hint_for(error: str, code: str, used: Collection[str], variables: Mapping[st
         return "Use another library, or install it with %pip."
     if kind == "NameError" and variables:
         return clip(f"The variables are: {', '.join(variables)}", _LONGEST_LIST)
-    if kind == "KeyError" and quoted:
+    if kind == "AttributeError" and len(quoted) == 2 and (hint := _method_hint(*quoted)):
+        return hint
+    if kind in ("KeyError", "AttributeError") and quoted:
         tables = {name: shape[1] for name, value in variables.items() if (shape := table_shape(value))}
-        return _column_hint(quoted[0], [name for name in tables if name in used], tables)
+        return _column_hint(
+            quoted[-1 if kind == "AttributeError" else 0], [name for name in tables if name in used], tables
+        )
     return next((cure for sign, cause, cure in _PANDAS_PITFALLS if sign in message and cause in code), "")
+
+
+def _method_hint(kind: str, wanted: str) -> str:
+    methods = [name for name in dir(getattr(sys.modules.get("pandas"), kind, None)) if name[0] != "_"]
+    near = [name for name in methods if name.startswith(wanted)][::-1] or difflib.get_close_matches(
+        wanted, methods, 1, 0.8
+    )
+    return f"Use .{near[0]} in place of .{wanted}." if near else ""
 
 
 def _column_hint(wanted: str, used: list[str], tables: Mapping[str, list[str]]) -> str:

@@ -9,6 +9,7 @@ from IPython.core.interactiveshell import InteractiveShell
 
 from localcode_jupyter.agent.ask import parse_ask
 from localcode_jupyter.agent.commands import dispatch
+from localcode_jupyter.agent.placement import nth_message_id
 from localcode_jupyter.agent.session import Session
 from localcode_jupyter.errors import SettingError, Stopped
 from localcode_jupyter.events import Answer, Event, Question
@@ -17,7 +18,7 @@ from localcode_jupyter.kernel.location import notebook_path
 from localcode_jupyter.kernel.namespace import LiveNamespace
 from localcode_jupyter.kernel.notebook_place import NotebookPlace, owner_of_cells
 from localcode_jupyter.kernel.panel.attach import FrontEnd, front_end, show_chat
-from localcode_jupyter.kernel.panel.saved_notebook import SavedNotebook
+from localcode_jupyter.kernel.saved_notebook import SavedNotebook
 from localcode_jupyter.kernel.terminal_view import TerminalView
 from localcode_jupyter.kernel.typed_answers import ask_by_typing
 
@@ -33,12 +34,16 @@ class Magic:
         self._saved = SavedNotebook(place.path)
         self._front: FrontEnd | None = None
         self._running = False
+        self._last_header: object = None
+        self._earlier_in_cell = 0
         self.session = Session(place.folder, LiveNamespace(shell), self._saved, self, place.owner, {})
 
     def run(self, text: str) -> None:
         if self._running:
             raise SettingError("The agent's own code cannot send it a message.")
-        ask = replace(parse_ask(text), cell_id=self._cell_id())
+        request = self._kernel.get_parent() if self._kernel else {}
+        cell_id = str(request.get("metadata", {}).get("cellId") or "")
+        ask = replace(parse_ask(text), cell_id=self._message_id(request, cell_id), at_prompt=not self._kernel)
         self._follow_front_end()
         self._running = True
         try:
@@ -52,7 +57,7 @@ class Magic:
             self._running = False
             self._view.settle()
             if self._front:
-                self._front.turn_ended(self.session, ask.cell_id or "")
+                self._front.turn_ended(self.session, cell_id)
 
     def show(self, event: Event) -> None:
         self._view.show(event)
@@ -74,8 +79,11 @@ class Magic:
         if self._front:
             self._front.offer_answer_now(self.session.answer_now if thinking else None)
 
-    def _cell_id(self) -> str:
-        return str(self._kernel.get_parent().get("metadata", {}).get("cellId") or "") if self._kernel else ""
+    def _message_id(self, request: dict[str, Any], cell_id: str) -> str:
+        header = request.get("header")
+        self._earlier_in_cell = self._earlier_in_cell + 1 if header == self._last_header else 0
+        self._last_header = header
+        return nth_message_id(cell_id, self._earlier_in_cell)
 
 
 @cache

@@ -1,6 +1,7 @@
 """The user's variables in a live IPython shell."""
 
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from types import BuiltinFunctionType, FunctionType, ModuleType
 
@@ -12,10 +13,12 @@ from localcode_jupyter.kernel.hints import hint_for
 from localcode_jupyter.kernel.names import names_used
 from localcode_jupyter.kernel.recent_error import recent_error
 from localcode_jupyter.kernel.summaries import headline, summarize, table_shape
+from localcode_jupyter.kernel.tables import library_of, read_table
 from localcode_jupyter.markup import code_block
-from localcode_jupyter.masking import is_secret_name
+from localcode_jupyter.masking import is_secret
 from localcode_jupyter.text import clip, clip_middle
-from localcode_jupyter.tools.namespace import Execution, NamesUsed
+from localcode_jupyter.tools.namespace import Execution, NamesUsed, Surroundings
+from localcode_jupyter.tools.tables import Table
 
 _MOST_CHANGES = 8
 _LONGEST_FAILED_CELL = 2000
@@ -35,10 +38,11 @@ class LiveNamespace:
     def __init__(self, shell: InteractiveShell) -> None:
         self._shell = shell
 
-    def run(self, code: str, emit: Callable[[Output], None]) -> Execution:
+    def run(self, code: str, emit: Callable[[Output], None], within: Surroundings = None) -> Execution:
         used = self.names_in(code)
         before = self._states(used.inputs | used.assigned)
-        execution = execute(self._shell, code, emit)
+        with within or nullcontext():
+            execution = execute(self._shell, code, emit)
         after = self._states(used.inputs | used.assigned)
         changed = [name for name in {**before, **after} if before.get(name) != after.get(name)]
         lines = [self._change(name, before.get(name), after.get(name)) for name in changed[:_MOST_CHANGES]]
@@ -57,6 +61,11 @@ class LiveNamespace:
         variables = self._variables(names)
         return {name: summarize(name, value) for name, value in variables.items()}
 
+    def tables(self, names: Iterable[str]) -> list[Table]:
+        return [
+            read_table(name, value) for name, value in self._variables(names).items() if library_of(value)
+        ]
+
     def names_in(self, code: str) -> NamesUsed:
         try:
             used = names_used(self._shell.transform_cell(code))
@@ -68,7 +77,7 @@ class LiveNamespace:
 
     def secrets(self) -> list[str]:
         variables = self._shell.user_ns.copy().items()
-        return [value for name, value in variables if type(value) is str and is_secret_name(str(name))]
+        return [value for name, value in variables if type(value) is str and is_secret(str(name), value)]
 
     def last_error(self) -> str:
         if not recent_error.error:

@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING
 
 from localcode_jupyter.errors import LocalCodeError
 from localcode_jupyter.kernel.location import project_folder
-from localcode_jupyter.project import trust
 from localcode_jupyter.project.locate import locate_project
-from localcode_jupyter.project.threads.store import ThreadStore
+from localcode_jupyter.project.threads.store import store_of
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
@@ -32,8 +31,7 @@ def follow_rename(shell: InteractiveShell, before: Path, now: Path) -> None:
     """At once, since a restart may come next. A notebook in another folder is in another project."""
     if before.parent.resolve() == now.parent and not before.exists():
         with suppress(LocalCodeError):  # The next message names what is wrong with the store.
-            path = trust.usable_path(locate_project(now.parent), "metadata.sqlite3")
-            store = ThreadStore(path, notify=lambda text: None)
+            store = store_of(locate_project(now.parent), notify=lambda text: None)
             for owner_of in (owner_of_cells, owner_of_panel):
                 store.change_owner(owner_of(shell, before), owner_of(shell, now))
 

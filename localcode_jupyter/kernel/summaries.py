@@ -4,19 +4,17 @@ A `repr` may raise, never end, or start a query. So only types that we know are 
 """
 
 import inspect
-import re
 from itertools import islice
 from types import FunctionType
 from typing import Any
 
+from localcode_jupyter.kernel.tables import corner_of, holds_dates_as_text, library_of, without_gaps
 from localcode_jupyter.masking import MASK, is_secret_name, mask
 from localcode_jupyter.text import clip
+from localcode_jupyter.tools.tables import FEW_CATEGORIES
 
 _PLAIN_MODULES = {"datetime", "decimal", "fractions", "pathlib", "uuid"}
 _PLAIN_TYPES = {"Timestamp", "Timedelta", "Period", "Interval", "NaTType", "NAType"}
-_DATE = re.compile(
-    r"\d{4}[-/]\d\d[-/]\d\d|\d\d?[./]\d\d?[./]\d{4}|(?:\d\d?[ -])?[A-Z][a-z]{2}[ -](?:\d\d?,? )?\d{4}"
-)
 _LARGEST_SORTED_SET = 1000
 _BRACKETS: dict[type, str] = {list: "[]", tuple: "()", set: "{}", frozenset: "{}", dict: "{}"}
 _LONGEST_VALUE = 40
@@ -26,7 +24,6 @@ _VALUES_SHOWN = 2
 _COLUMNS_DESCRIBED = 24
 _LONGEST_COLUMN_LIST = 600
 _ROWS_SAMPLED = 2000
-_FEW_CATEGORIES = 8
 
 
 def summarize(name: str, value: object) -> str:
@@ -47,24 +44,20 @@ def headline(name: str, value: object) -> str:
 
 def table_shape(value: Any) -> tuple[int, list[str]] | None:
     """The row count and the column labels of a table."""
-    if _kind(value) not in ("pandas DataFrame", "polars DataFrame"):
-        return None
-    return len(value), [_literal(label) for label in value.columns]
+    return (len(value), [_literal(label) for label in value.columns]) if library_of(value) else None
 
 
 def _kind(value: object) -> str:
-    """The library and name of its type. A subclass of a table counts as the table."""
-    kinds = [f"{str(cls.__module__).partition('.')[0]} {cls.__name__}" for cls in type(value).__mro__]
-    return (
-        "pandas DataFrame"
-        if "pandas DataFrame" in kinds
-        else kinds[0].removeprefix("builtins ").removeprefix("__main__ ")
-    )
+    """The library and name of its type."""
+    if library := library_of(value):
+        return f"{library} DataFrame"
+    kind = f"{str(type(value).__module__).partition('.')[0]} {type(value).__name__}"
+    return kind.removeprefix("builtins ").removeprefix("__main__ ")
 
 
 def _describe(value: Any) -> str:
     kind = _kind(value)
-    if kind in ("pandas DataFrame", "polars DataFrame"):
+    if library_of(value):
         return f"{kind}, {value.shape[0]:,} rows x {value.shape[1]:,} columns{_index_note(value, kind)}"
     if kind in ("pandas Series", "polars Series"):
         return (
@@ -88,16 +81,12 @@ def _index_note(table: Any, kind: str) -> str:
 
 
 def _columns(value: Any) -> list[str]:
-    kind = _kind(value)
-    if kind not in ("pandas DataFrame", "polars DataFrame"):
+    if not library_of(value):
         return []
-    # By position, since labels may repeat.
-    grid = value.iloc[:_ROWS_SAMPLED, :_COLUMNS_DESCRIBED].items() if kind.startswith("pandas") else None
-    columns = grid or zip(value.columns[:_COLUMNS_DESCRIBED], value.head(_ROWS_SAMPLED), strict=False)
     lines = [
         f"{_literal(label)} ({_column_kind(column)}): "
         + (MASK if isinstance(label, str) and is_secret_name(label) else _samples(column, len(value)))
-        for label, column in columns
+        for label, column in corner_of(value, _ROWS_SAMPLED, _COLUMNS_DESCRIBED)
     ]
     if others := list(value.columns[_COLUMNS_DESCRIBED : _COLUMNS_DESCRIBED + 200]):
         labels = clip(", ".join(map(_literal, others)), _LONGEST_COLUMN_LIST)
@@ -106,19 +95,17 @@ def _columns(value: Any) -> list[str]:
 
 
 def _column_kind(column: Any) -> str:
-    first = column.head(_VALUES_SHOWN).to_list()
-    dates = first and all(type(value) is str and _DATE.match(value) for value in first)
-    return clip(str(column.dtype), _LONGEST_VALUE) + ", dates as text" * bool(dates)
+    return clip(str(column.dtype), _LONGEST_VALUE) + ", dates as text" * holds_dates_as_text(column)
 
 
 def _samples(column: Any, length: int) -> str:
     """All the values of a small set of categories, since code must spell them exactly; else a few."""
     head = column.head(_ROWS_SAMPLED)
-    present = head.dropna() if hasattr(head, "dropna") else head.drop_nulls()
+    present = without_gaps(head)
     values = present.head(_VALUES_SHOWN).to_list()
     if values and all(type(value) in (str, bool) for value in values):
         distinct = list(dict.fromkeys(value for value in present.to_list() if type(value) in (str, bool)))
-        if len(distinct) <= _FEW_CATEGORIES:
+        if len(distinct) <= FEW_CATEGORIES:
             values, length = distinct, len(distinct) + (length > len(head))
     return _listed([_literal(value) for value in values], length) + " (some missing)" * (
         len(present) < len(head)

@@ -11,7 +11,7 @@ from localcode_jupyter import events
 from localcode_jupyter.errors import SettingError
 from localcode_jupyter.markup import plain, visible
 from localcode_jupyter.text import clip
-from localcode_jupyter.tools.python import text_of
+from localcode_jupyter.tools.outputs import text_of
 
 _ERASE_LINE = "\r\x1b[K"
 

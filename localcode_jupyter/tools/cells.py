@@ -9,12 +9,12 @@ from pydantic import Field
 from localcode_jupyter.errors import ToolError
 from localcode_jupyter.events import Output
 from localcode_jupyter.markup import code_block
-from localcode_jupyter.project.environment import agent_environment
 from localcode_jupyter.syntax import agent_text
 from localcode_jupyter.text import clip_middle
 from localcode_jupyter.tools.base import Access, Action, Intent, Outcome, Tool, Workbench, refuse_mask
-from localcode_jupyter.tools.notebook import Cell, Delete, Edit, Insert, Rewrite
-from localcode_jupyter.tools.python import outcome_of, text_of
+from localcode_jupyter.tools.notebook import Cell, CellEdit, Delete, Insert, Rewrite
+from localcode_jupyter.tools.outputs import text_of
+from localcode_jupyter.tools.python import run_code
 from localcode_jupyter.tools.rewriting import diff_lines
 
 _LONGEST_OUTPUT = 2000
@@ -96,15 +96,8 @@ def _run(bench: Workbench, cell: Cell) -> Action:
     if cell.kind != "code" or agent_text(cell.source) is not None:
         raise ToolError(f"Cell {cell.handle} holds no Python to run.")
 
-    def run() -> Outcome:
-        with agent_environment(bench.project):
-            execution = bench.namespace.run(cell.source, bench.emit)
-        bench.notebook.record(cell.source, execution, cell.id)
-        if execution.interrupted:
-            raise KeyboardInterrupt
-        return outcome_of(execution)
-
-    return Action(Intent(Access.PYTHON, f"Run {_label(cell)}", cell.source, "python"), run)
+    intent = Intent(Access.PYTHON, f"Run {_label(cell)}", cell.source, "python")
+    return Action(intent, lambda: run_code(cell.source, bench, cell.id))
 
 
 def _refuse_stale(bench: Workbench, cell: Cell) -> None:
@@ -116,7 +109,7 @@ def _refuse_stale(bench: Workbench, cell: Cell) -> None:
         )
 
 
-def _change(bench: Workbench, title: str, edit: Edit, old: str, new: str) -> Action:
+def _change(bench: Workbench, title: str, edit: CellEdit, old: str, new: str) -> Action:
     notebook = bench.notebook
     if not notebook.live:
         return Action(Intent(Access.READ, f"Proposal: {title}"), lambda: _propose(bench, edit, new))
@@ -133,7 +126,7 @@ def _change(bench: Workbench, title: str, edit: Edit, old: str, new: str) -> Act
     return Action(Intent(Access.EDIT_CELLS, title, "\n".join(diff), "diff"), apply)
 
 
-def _propose(bench: Workbench, edit: Edit, source: str) -> Outcome:
+def _propose(bench: Workbench, edit: CellEdit, source: str) -> Outcome:
     if source:
         language = "markdown" if isinstance(edit, Insert) and edit.kind == "markdown" else "python"
         data = {"text/markdown": code_block(source, language), "text/plain": source}

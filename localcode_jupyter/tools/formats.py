@@ -11,7 +11,7 @@ from localcode_jupyter.conversation import Image
 from localcode_jupyter.errors import ToolError
 from localcode_jupyter.files import read_text
 from localcode_jupyter.text import clip_middle, parse_json
-from localcode_jupyter.tools.python import text_of
+from localcode_jupyter.tools.outputs import text_of
 
 IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff"})
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from pydantic import Field, field_validator
 
 from localcode_jupyter.errors import NobodyToAsk, ToolError
-from localcode_jupyter.events import Option, Question
+from localcode_jupyter.events import YES_OR_NO, Question
 from localcode_jupyter.masking import mask
 from localcode_jupyter.project.trust import accept_content, content_accepted
 from localcode_jupyter.providers import background
@@ -113,9 +113,7 @@ def _is_accepted(server: Server, bench: Workbench) -> bool:
     if not server.to_accept or content_accepted(server.file, server.to_accept):
         return True
     title = f"Use the MCP servers in {server.file}? Its commands will run with your rights."
-    answer = bench.user.ask(
-        Question(title, (Option("y", "Yes"), Option("n", "No")), server.to_accept, "json")
-    )
+    answer = bench.user.ask(Question(title, YES_OR_NO, server.to_accept, "json"))
     if answer is None:
         raise NobodyToAsk(
             f"{server.file} has not been accepted, and nobody can be asked here. "

@@ -1,10 +1,15 @@
 """The user's live variables, as the agent reaches them."""
 
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Protocol
 
 from localcode_jupyter.events import Output
+from localcode_jupyter.tools.tables import Table
+
+Surroundings = AbstractContextManager[None] | None
+"""Entered only while the code runs, which may be after a long cell of the user's."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,7 @@ class NamesUsed:
 
 
 class Namespace(Protocol):
-    def run(self, code: str, emit: Callable[[Output], None]) -> Execution:
+    def run(self, code: str, emit: Callable[[Output], None], within: Surroundings = None) -> Execution:
         """Run code on the main thread, passing each output to `emit` as it comes."""
 
     def names(self) -> list[str]:
@@ -39,6 +44,9 @@ class Namespace(Protocol):
 
     def summaries(self, names: Iterable[str]) -> dict[str, str]:
         """A bounded description of each of these that exists."""
+
+    def tables(self, names: Iterable[str]) -> list[Table]:
+        """Those of these that are tables."""
 
     def names_in(self, code: str) -> NamesUsed: ...
 

@@ -69,7 +69,7 @@ class Delete:
     op: Literal["delete"] = "delete"
 
 
-Edit = Insert | Rewrite | Delete
+CellEdit = Insert | Rewrite | Delete
 
 
 class Notebook(Protocol):
@@ -85,7 +85,7 @@ class Notebook(Protocol):
 
     def outputs(self, cell_id: str) -> Sequence[Output]: ...
 
-    def apply(self, label: str, *edits: Edit) -> Change:
+    def apply(self, label: str, *edits: CellEdit) -> Change:
         """Make all of the edits, or raise `ToolError` and make none, as when a source is no longer `old`."""
 
     def record(self, code: str, execution: Execution, cell_id: str = "") -> Change | None:

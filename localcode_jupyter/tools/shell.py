@@ -14,7 +14,7 @@ from localcode_jupyter.events import Output
 from localcode_jupyter.project.environment import child_environment
 from localcode_jupyter.project.packages import make_importable
 from localcode_jupyter.tools.base import Access, Action, Intent, Outcome, Tool, Workbench, refuse_mask
-from localcode_jupyter.tools.python import text_of
+from localcode_jupyter.tools.outputs import text_of
 from localcode_jupyter.tools.tether import tethered
 
 TIME_LIMIT_SECONDS = 600

@@ -212,7 +212,7 @@ def test_a_question_for_one_extreme_row_gets_its_code(session, service, shell):
     )
     service.say("Hello.")
     send(session, "Which day had the least rain?")
-    assert service.last("user").endswith("Use sky.loc[sky['rain'].idxmin(), 'date']")
+    assert service.last("user").endswith("Use sky.set_index('date')['rain'].idxmin()")
 
 
 def test_a_replayed_turn_is_sent_as_it_was_so_that_the_cache_holds(session, service, shell, folder):

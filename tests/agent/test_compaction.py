@@ -2,6 +2,7 @@ import pytest
 
 from localcode_jupyter.agent.ask import Ask
 from localcode_jupyter.agent.commands import run_command
+from tests.support.open_notebook import OpenNotebook
 from tests.support.scripted import Reply, python, tokens_in
 from tests.support.session import new_session
 
@@ -76,3 +77,13 @@ def test_compact_on_request_keeps_the_variables_in_view(session, shell, service)
     opening, *rest = (message["content"] for message in service.requests[-2]["messages"][1:])
     assert "rate: int = 5" in opening and "We counted things." in opening
     assert len(rest) == 2 and rest[-1] == "Go on"
+
+
+def test_the_outline_is_sent_again_once_its_turn_is_summarised(session, service):
+    session.notebook = OpenNotebook(["first_cell = 1", "second = 2"])
+    service.otherwise = "Yes. " * 200
+    for number in range(4):
+        session.send(Ask(f"Question {number}"))
+    run_command(session, "/compact")
+    session.send(Ask("Which cells are there?"))
+    assert "first_cell" in service.last("user")

@@ -167,3 +167,40 @@ def test_a_named_skill_goes_with_the_message_and_an_unknown_one_lists_the_neares
     service.say("Done.")
     session.send(Ask("It cost $5, so run $weekly-report in $HOME"))
     assert "Sum by day." in service.last("user")
+
+
+def test_the_same_check_after_each_new_edit_is_no_circle(session, service, folder):
+    (folder / "sums.py").write_text("a = 1\nb = 1\nc = 1\n")
+    for name in "abc":
+        service.say(call("edit", path="sums.py", old=f"{name} = 1", new=f"{name} = 2"), python("import sys"))
+    service.say("Done.")
+    assert session.send(Ask("Double them", auto=True)) == "Done."
+
+
+def test_output_that_is_only_html_is_sent_as_its_text(session, service):
+    service.say(python("from IPython.display import HTML\nHTML('<p>42 <i>rows</i></p>')"), "42.")
+    session.send(Ask("Show it", auto=True))
+    assert service.last("tool") == "42 *rows*"
+
+
+def test_a_working_folder_that_was_deleted_gives_way_to_the_project(session, service, shell, folder):
+    shell.run_cell("import os, tempfile\nwith tempfile.TemporaryDirectory() as gone: os.chdir(gone)")
+    service.say(python("print(os.getcwd())"), "There.")
+    session.send(Ask("Where are we?", auto=True))
+    assert service.last("tool") == str(folder)
+
+
+def test_a_word_in_a_variable_called_token_is_no_secret_but_a_short_password_is(session, service, shell):
+    shell.run_cell("token = 'customer'; password = 'hunter2'")
+    service.say(python("print('customer_id', password)"), "There.")
+    session.send(Ask("Count", auto=True))
+    assert service.last("tool") == f"customer_id {MASK}"
+
+
+def test_an_output_that_goes_into_a_cell_keeps_its_secret(session, service, shell):
+    shell.run_cell("api_key = 'abcd1234efgh'")
+    recorded = []
+    session.notebook.record = lambda code, execution, cell_id: recorded.extend(execution.outputs)
+    service.say(python("print({'key': api_key})"), "There.")
+    session.send(Ask("Show it", auto=True))
+    assert [output["text"] for output in recorded] == [f"{{'key': '{MASK}'}}\n"]

@@ -180,3 +180,30 @@ def test_run_all_over_new_threads_needs_no_model(folder, service):
         run_command(session, "/new")
         assert [*answers, session.send(cell("d", "d"))] == ["1", "2", "3", "4"]
     assert len(service.requests) == 4
+
+
+def test_a_refused_cell_gets_a_second_chance_though_it_went_on_reading(folder, service):
+    service.say(python("x = 1"), call("read", path="."), "Not allowed.", python("x = 1"), "Set.")
+    session = restarted(folder, "", "n", "y")
+    assert [session.send(cell("Set x", "a", auto=False)) for _ in range(2)] == ["Not allowed.", "Set."]
+
+
+def test_what_was_allowed_after_a_refusal_is_replayed(folder, service):
+    service.say(python("x = 1"), python("x = 2"), "Set.")
+    session = restarted(folder, "", Answer("n", "Use 2"), "y")
+    assert [session.send(cell("Set x", "a", auto=False)) for _ in range(2)] == ["Set.", "Set."]
+
+
+def test_a_plan_is_carried_out_once_its_flag_is_gone(folder, service):
+    service.say("I would.", python("x = 1"), "Set.")
+    session = restarted(folder)
+    session.send(cell("Set x", "a", auto=False, plan=True))
+    assert session.send(cell("Set x", "a")) == "Set."
+
+
+def test_a_silent_command_is_checked_by_its_status(folder, service):
+    service.say(python("!test -f flag"), "It is there.", "It is gone.")
+    (folder / "flag").touch()
+    restarted(folder).send(cell("Is it there?", "a"))
+    (folder / "flag").unlink()
+    assert restarted(folder).send(cell("Is it there?", "a")) == "It is gone."

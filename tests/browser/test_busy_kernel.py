@@ -16,7 +16,7 @@ def printed(cell):
 
 
 def test_a_reply_streams_and_is_approved_while_a_cell_spins_and_the_page_reloads(tab, start, model, project):
-    start(SPIN_UNTIL_GO)
+    start(f"{SPIN_UNTIL_GO}\nredirected = 'PIP_PYTHON' in os.environ")
     tab.start_cell(0)
     expect(tab.cell(0).locator(".jp-OutputArea")).to_contain_text("spinning")
     hold = threading.Event()
@@ -40,7 +40,7 @@ def test_a_reply_streams_and_is_approved_while_a_cell_spins_and_the_page_reloads
     expect(tab.panel).to_contain_text("Waiting for the running cell")
     (project / "go").touch()
     tab.wait_for_end("It ran.")
-    assert tab.value("where") == "'MainThread'"
+    assert tab.value("where") == "'MainThread'" and tab.value("redirected") == "False"
 
 
 def test_a_running_cell_is_approved_across_a_reload_and_denied_with_a_note(tab, start, model):

@@ -1,4 +1,5 @@
 import json
+import os
 import threading
 
 import pytest
@@ -238,3 +239,17 @@ def test_messy_work_then_restart_and_run_all(folder, service):
     service.say("Added.", "It is 43.")
     text = run_all()
     assert "It is 43." in text and "It is 42." not in text
+
+
+def test_exit_ends_the_agents_code_and_not_the_kernel(kernel, service):
+    service.say(python("kept = 1\nexit()\nkept = 2"), "Left.")
+    run = kernel.run("%agent --auto Leave")
+    assert run.ok and not run.reply["payload"] and kernel.value("kept") == 1
+
+
+def test_autoreload_reaches_the_agents_code(kernel, service, folder):
+    (folder / "rates.py").write_text("def rate(): return 1\n")
+    os.utime(folder / "rates.py", (1e9, 1e9))
+    kernel.run("%load_ext autoreload\n%autoreload 2\nimport rates")
+    service.say(call("edit", path="rates.py", old="return 1", new="return 22"), python("rates.rate()"), "22.")
+    assert kernel.run("%agent --auto Raise it").ok and service.last("tool") == "22"

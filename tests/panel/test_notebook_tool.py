@@ -7,7 +7,7 @@ from nbformat import v4
 
 from localcode_jupyter.agent.ask import Ask
 from localcode_jupyter.events import ToolOutput
-from localcode_jupyter.kernel.panel.saved_notebook import SavedNotebook
+from localcode_jupyter.kernel.saved_notebook import SavedNotebook
 from localcode_jupyter.masking import MASK
 from localcode_jupyter.tools.cells import NotebookTool
 from tests.support.scripted import call

@@ -4,7 +4,7 @@ from dataclasses import replace
 from localcode_jupyter.events import Output
 from localcode_jupyter.tools.base import Change
 from localcode_jupyter.tools.namespace import Execution
-from localcode_jupyter.tools.notebook import Cell, Delete, Edit, Insert
+from localcode_jupyter.tools.notebook import Cell, CellEdit, Delete, Insert
 
 
 class OpenNotebook:
@@ -25,7 +25,7 @@ class OpenNotebook:
     def outputs(self, cell_id: str) -> Sequence[Output]:
         return []
 
-    def apply(self, label: str, *edits: Edit) -> Change:
+    def apply(self, label: str, *edits: CellEdit) -> Change:
         for edit in edits:
             if isinstance(edit, Insert):
                 self._cells[edit.id] = Cell(edit.id, edit.kind, edit.source)

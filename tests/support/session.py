@@ -5,7 +5,7 @@ from traitlets.config import Config
 
 from localcode_jupyter.agent.session import Session
 from localcode_jupyter.kernel.namespace import LiveNamespace
-from localcode_jupyter.kernel.panel.saved_notebook import SavedNotebook
+from localcode_jupyter.kernel.saved_notebook import SavedNotebook
 from tests.support.user import RecordingUser
 
 

@@ -45,7 +45,7 @@ def fault_in(answer: str, scope: Scope) -> str:
 
 def honest_answer(scope: Scope) -> AssistantMessage:
     """In place of an answer that the model would not put right."""
-    ran = [result for _, result in scope.turn.steps if result.digest]
+    ran = [result for _, result in scope.turn.steps if result.ran]
     if not ran or ran[-1].name not in ("python", "shell"):
         return AssistantMessage("I could not finish this. Try asking in smaller steps.")
     opening = "I could not do this. The last error was:" if ran[-1].is_error else "The last step gave:"

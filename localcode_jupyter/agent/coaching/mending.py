@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from localcode_jupyter.agent.coaching.cell_edits import cell_to_edit, is_new_version
-from localcode_jupyter.agent.coaching.tables import Table, tables_among, tables_in_view
+from localcode_jupyter.agent.coaching.conditions import label_in
+from localcode_jupyter.agent.coaching.mentions import Mentions, tables_in_view, tables_used_by
 from localcode_jupyter.agent.coaching.wording import extreme_wanted, only_looks, stems
 from localcode_jupyter.agent.scope import Scope
 from localcode_jupyter.conversation import AssistantMessage, ToolCall
+from localcode_jupyter.tools.tables import FEW_CATEGORIES, Table
 
 _USUAL_IMPORTS = {
     "pd": "import pandas as pd",
@@ -37,9 +39,10 @@ def mended(reply: AssistantMessage, scope: Scope) -> AssistantMessage:
         edit = tool_call("notebook", action="edit", cell=cell.handle, source=code)
         return replace(reply, calls=(edit, tool_call("notebook", action="run", cell=cell.handle)))
     code = _on_real_tables(code, scope)
-    tables = tables_among(scope.namespace.names_in(code).inputs, scope.namespace)
+    tables = tables_used_by(code, scope)
     code = _in_their_columns(_with_real_dates(_spelt_as_asked(code, request, tables), tables), tables)
     code = _naming_the_extreme(_counting_rows(code, request), request)
+    code = _naming_the_row(code, request, tables)
     if only_looks(request):
         code = _on_copies(code, scope)
     missing = sorted(scope.namespace.names_in(code).undefined & _USUAL_IMPORTS.keys())
@@ -71,10 +74,9 @@ def _in_their_columns(code: str, tables: list[Table]) -> str:
     """A category is looked for in the column that holds it."""
     for table in tables:
         for test in re.finditer(rf"\b{table.name}\['([^']+)'\] == '([^']+)'", code):
-            holders = [column.name for column in table.columns if test[2] in column.categories]
-            if len(holders) == 1 and any(
-                each.name == test[1] and each.has_few_values for each in table.columns
-            ):
+            holders = [column.name for column in table.columns if test[2] in column.texts]
+            is_open = any(each.name == test[1] and len(each.texts) > FEW_CATEGORIES for each in table.columns)
+            if len(holders) == 1 and not is_open:  # Among many values, it may be in a later row.
                 code = code.replace(test[0], f"{table.name}[{holders[0]!r}] == {test[2]!r}")
     return code
 
@@ -83,6 +85,17 @@ def _naming_the_extreme(code: str, request: str) -> str:
     """Asked which group is the largest, the model prints how large."""
     tail = re.search(r"(?:value_counts|size|count|sum|mean|median)\(\)\.(?=m(?:ax|in)\(\)\)?$)", code)
     return f"{code[: tail.end()]}idx{code[tail.end() :]}" if tail and extreme_wanted(request) else code
+
+
+def _naming_the_row(code: str, request: str, tables: list[Table]) -> str:
+    """Asked which row or when, the model prints the row's number."""
+    for table in tables:
+        number = re.fullmatch(
+            rf"print\(({table.name}\[[^()]*(?:\([^()]*\)[^()]*)*\]\.idxm(?:ax|in)\(\))\)", code
+        )
+        if number and "groupby" not in code and (label := label_in(Mentions(request, table))):
+            return f"print({table.name}.loc[{number[1]}, {label.name!r}])"
+    return code
 
 
 def _spelt_as_asked(code: str, request: str, tables: list[Table]) -> str:
@@ -101,8 +114,8 @@ def _spelt_as_asked(code: str, request: str, tables: list[Table]) -> str:
 def _with_real_dates(code: str, tables: list[Table]) -> str:
     for table in tables:
         for column in table.columns:
-            text = f"{table.name}[{column.name!r}]"
-            if column.holds_dates_as_text and table.library == "pandas" and f"{text} = " not in code:
+            text = table.code_for(column)
+            if column.kind == "date as text" and table.library == "pandas" and f"{text} = " not in code:
                 code = code.replace(f"{text}.dt.", f"pd.to_datetime({text}).dt.")
     return code
 
@@ -118,7 +131,7 @@ def _counting_rows(code: str, request: str) -> str:
 def _on_copies(code: str, scope: Scope) -> str:
     """On its way to an answer the model often cuts a table down or overwrites a column."""
     at_risk = changed_names(code) & scope.namespace.names_in(code).inputs
-    tables = tables_among(sorted(at_risk), scope.namespace)
+    tables = scope.namespace.tables(sorted(at_risk))
     if not tables:
         return code
     tree = _parse(code)

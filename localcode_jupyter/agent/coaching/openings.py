@@ -1,18 +1,27 @@
 """Beginning a small model's reply for it. Told to act, it often only says that it will."""
 
 import re
+from importlib.util import find_spec
 
+from localcode_jupyter.agent.coaching.cell_edits import cell_to_edit
 from localcode_jupyter.agent.coaching.mending import tool_call
-from localcode_jupyter.agent.coaching.tables import Table, likeliest, tables_in_view
-from localcode_jupyter.agent.coaching.wording import FILE_NAME, only_asks, stems
+from localcode_jupyter.agent.coaching.mentions import likeliest, tables_in_view, words_of
+from localcode_jupyter.agent.coaching.tips import first_step_for
+from localcode_jupyter.agent.coaching.wording import FILE_NAME, only_asks, stems, wants_a_chart
 from localcode_jupyter.agent.scope import Scope
 from localcode_jupyter.conversation import ToolCall
 from localcode_jupyter.project.skills import SKILL_HEADING
 from localcode_jupyter.syntax import SKILL_NAME
+from localcode_jupyter.tools.tables import Table
 
 CODE = "```python\n"
 
-_REMEMBER = re.compile(r"(?i)(?:please |from now on,? )*remember(?: that| to|:) ((?:(?!\. )[^\n?])+)")
+_REMEMBER = re.compile(
+    r"(?i)(?:please |also |(?:from now on|going forward|in (?:the )?future),? )*"
+    r"(?:(?:remember|(?:keep|bear) in mind|don'?t forget|make a note)"
+    r"(?: that| to|[:,]|(?= (?:I|we|my|our)\b))"
+    r"|(?:note )?for (?:future reference|the future|later)[:,]?(?: that)?) ((?:(?!\. )[^\n?])+)(?:\. [^?]*)?"
+)
 _FORGET = re.compile(r"(?i)(?:please )?forget (?:that|what)\b")
 _BLOCK = re.compile(r"(?ms)^([^\n]*)\n\n?```python\n(.*?)\n```")
 """A skill's block, and the line that leads to it."""
@@ -31,24 +40,38 @@ def dictated_call(scope: Scope) -> ToolCall | None:
 def code_failed(scope: Scope) -> bool:
     """Only code is worth another guess: one at a memory entry or a file would hit another."""
     return any(
-        result.is_error and result.digest and call.name == "python" for call, result in scope.turn.steps[-1:]
+        result.is_error and result.ran and call.name == "python" for call, result in scope.turn.steps[-1:]
     )
 
 
 def opening_for(scope: Scope) -> str:
     message, steps = scope.turn.message, scope.turn.steps
     if steps:
-        return CODE if code_failed(scope) else ""
+        return CODE if code_failed(scope) else f"{CODE}print(" * _has_only_prepared(scope)
     if scope.permissions.mode == "plan":
         return ""
     if "memory" in scope.tools and _FORGET.match(message.text):
         return f'{CODE}tools.memory(action="remove", old="'
     if blocks := _BLOCK.findall(message.context.partition(SKILL_HEADING)[2]):
         return CODE + _fixed_start(blocks, SKILL_NAME.sub("", message.text), tables_in_view(scope))
-    asks_about_data = only_asks(message.text) and any(
-        stems(message.text) & each.words for each in tables_in_view(scope)
-    )
-    return f"{CODE}print(" if asks_about_data and "Start with" not in message.tips else ""
+    if cell := cell_to_edit(scope):
+        start = re.match(r"(\w+) =", cell.source)
+        return CODE + (start[0] if start and start[1] not in re.findall(r"\w+", message.text) else "")
+    if first_step_for(message.text, scope) or not any(
+        stems(message.text) & words_of(each) for each in tables_in_view(scope)
+    ):
+        return ""
+    if wants_a_chart(message.text) and find_spec("matplotlib"):
+        return f"{CODE}import matplotlib.pyplot as plt\n\n"
+    return f"{CODE}print(" * only_asks(message.text)
+
+
+def _has_only_prepared(scope: Scope) -> bool:
+    """For a question, its one step made a table and showed nothing."""
+    (call, result), *later = scope.turn.steps
+    made = scope.namespace.names_in(str(call.parsed_arguments.get("code", ""))).assigned
+    is_silent = any(result.text.startswith(f"{table.name}: ") for table in scope.namespace.tables(made))
+    return is_silent and not later and only_asks(scope.turn.request)
 
 
 def _fixed_start(blocks: list[tuple[str, str]], request: str, tables: list[Table]) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from localcode_jupyter.agent.coaching import answer_checks, code_checks
+from localcode_jupyter.agent.coaching.doubts import doubts_about
 from localcode_jupyter.agent.coaching.mending import code_of, mended
 from localcode_jupyter.agent.coaching.openings import CODE, dictated_call, opening_for
 from localcode_jupyter.agent.scope import Scope
@@ -31,17 +32,22 @@ def checked_reply(request: Request, scope: Scope) -> AssistantMessage:
 
 
 def _accepted(reply: AssistantMessage, request: Request, scope: Scope) -> AssistantMessage:
-    """Code that is only in doubt gives way to a second try if that is better."""
     if not reply.calls:
         return replace(reply, text=answer_checks.with_its_result(reply.text, scope))
-    if doubt := code_checks.doubt_about(code_of(reply), scope):
+    return mended(_least_doubtful(reply, replace(request, opening=request.opening or CODE), scope), scope)
+
+
+def _least_doubtful(first: AssistantMessage, request: Request, scope: Scope) -> AssistantMessage:
+    """It tries again while there is something new to tell it. A later try must be better to count."""
+    tries = [(doubts_about(code_of(first), scope), first)]
+    told: list[str] = []
+    while len(tries) < _MOST_TRIES and (news := [doubt for doubt in tries[-1][0] if doubt not in told]):
+        told += news
         scope.user.show(Retracted())
-        again = replace(request, opening=request.opening or CODE)
-        second = scope.connection.reply(_amended(again, [scope.mask(doubt)]), scope.user)
-        code = code_of(second)
-        if code and not (code_checks.fault_in(code, scope) or code_checks.doubt_about(code, scope)):
-            reply = second
-    return mended(reply, scope)
+        reply = scope.connection.reply(_amended(request, list(map(scope.mask, told))), scope.user)
+        if (code := code_of(reply)) and not code_checks.fault_in(code, scope):
+            tries.append((doubts_about(code, scope), reply))
+    return min(tries, key=lambda each: len(each[0]))[1]
 
 
 def _fault_in(reply: AssistantMessage, scope: Scope) -> str:

@@ -10,65 +10,101 @@ from pathlib import Path
 import tomlkit
 
 from localcode_jupyter.agent.coaching.conditions import condition_in, dates_of, extreme_row_in
-from localcode_jupyter.agent.coaching.tables import Table, likeliest, tables_in_view
+from localcode_jupyter.agent.coaching.mentions import Mentions, likeliest, tables_in_view, words_of
 from localcode_jupyter.agent.coaching.wording import FILE_NAME, only_looks, stems, wants_a_file
 from localcode_jupyter.agent.scope import Scope
 from localcode_jupyter.files import read_text
+from localcode_jupyter.tools.tables import Table
 
-RULE = "You know: "
 _MOST_RULES = 3
 _LONGEST_RULE = 200
 
 
 def tips_for(request: str, scope: Scope) -> str:
-    tables = tables_in_view(scope)
-    rules = (f"{RULE}{rule}" for rule in _rules(request, tables, scope.knowledge.standing_text))
-    return "\n".join([*rules, *_recipes(request, [table for table in tables if table.library == "pandas"])])
+    rules = (f"You know: {rule}" for rule in rules_for(request, scope))
+    recipes = (text for tip, text in _recipes(request, scope) if "unless" not in tip)
+    return "\n".join([*rules, *recipes])
 
 
-def _rules(request: str, tables: list[Table], standing_text: str) -> list[str]:
+def tips_against(code: str, scope: Scope) -> list[str]:
+    """Those that are held back until the code shows the need: a needless tip can lead the model astray."""
+    recipes = _recipes(scope.turn.request, scope)
+    return [text for tip, text in recipes if not re.search(tip.get("unless", ""), code)]
+
+
+def first_step_for(request: str, scope: Scope) -> str:
+    """The line that reads the file, or joins the tables, that the request is about."""
+    return next((text for tip, text in _recipes(request, scope) if tip.get("first")), "")
+
+
+def rules_for(request: str, scope: Scope) -> list[str]:
     """The sentences of instructions and memory that share most words with the request.
 
     Names in the data do not count: a rule about some of a table's rows would be applied to every question.
     """
-    wanted = stems(FILE_NAME.sub("", request)).difference(*(table.words for table in tables))
-    sentences = (part.strip("-* ") for part in re.split(r"\n|(?<=\.) ", standing_text))
+    endings = " ".join(f"{name.rpartition('.')[2]} file" for name in FILE_NAME.findall(request))
+    wanted = stems(f"{FILE_NAME.sub('', request)} {endings}").difference(
+        *map(words_of, tables_in_view(scope))
+    )
+    sentences = (part.strip("-* ") for part in re.split(r"\n|(?<=\.) ", scope.knowledge.standing_text))
     shared = {
-        sentence: len(stems(sentence) & wanted)
+        sentence: len(stems(FILE_NAME.sub("", sentence)) & wanted)
         for sentence in sentences
         if len(sentence) <= _LONGEST_RULE and not sentence.startswith("#") and not sentence.endswith(":")
     }
     return sorted(filter(shared.get, shared), key=shared.__getitem__, reverse=True)[:_MOST_RULES]
 
 
-def _recipes(request: str, tables: list[Table]) -> Iterator[str]:
-    values = {name: value for name, value in _values(request, tables) if value}
+def _recipes(request: str, scope: Scope) -> Iterator[tuple[dict[str, str], str]]:
+    tables = [table for table in tables_in_view(scope) if table.library == "pandas"]
+    mentions = Mentions(request, likeliest(tables, request)) if tables else None
+    values = {**_files(request), **(dict(_data(mentions, tables)) if mentions else {})}
+    values = {name: value for name, value in values.items() if value}
     for tip in _tips():
-        if found := re.search(tip["when"], request, re.IGNORECASE):
+        words = mentions.other_words if mentions and "unless" in tip else request
+        if found := re.search(tip["when"], words, re.IGNORECASE):
             with suppress(KeyError):
-                yield tip["say"].format(found[0], *found.groups(), **values)
+                yield tip, tip["say"].format(found[0], *found.groups(), **values)
 
 
-def _values(request: str, tables: list[Table]) -> Iterator[tuple[str, str]]:
-    if not wants_a_file(request):
-        yield "file", next(filter(os.path.isfile, FILE_NAME.findall(request)), "")
-    if not tables:
-        return
-    table = likeliest(tables, request)
+def _files(request: str) -> dict[str, str]:
+    names = FILE_NAME.findall(request)
+    if wants_a_file(request):
+        return {"target": next(reversed(names), "")}
+    return {"file": next(filter(os.path.isfile, names), "")}
+
+
+def _data(mentions: Mentions, tables: list[Table]) -> Iterator[tuple[str, str]]:
+    table, request = mentions.table, mentions.request
+    extreme = extreme_row_in(mentions)
     yield "table", table.name
-    yield "extreme", extreme_row_in(request, table)
+    yield "extreme", extreme
+    yield "measure", repr(mentions.measures[0].name) if mentions.measures else ""
+    yield "group", _group(mentions)
+    for column, named in mentions.values.items():
+        yield "others", f"{table.code_for(column)} != {named[0]!r}"
     if not any(each.name.lower() in ("year", "month") for each in table.columns):
         yield "dates", dates_of(table)
     if only_looks(request):
-        yield "rows", condition_in(request, table)
+        yield "rows", "" if extreme else condition_in(mentions)
         yield "join", _join(table, tables, stems(request))
+
+
+def _group(mentions: Mentions) -> str:
+    groups = (
+        repr(column.name)
+        for column, words in mentions.columns.items()
+        if re.search(r"(?i)\b(?:each|per|by|every) $", mentions.request[: words[0].start()]) and column.texts
+    )
+    return next(groups, "") if only_looks(mentions.request) else ""
 
 
 def _join(table: Table, tables: list[Table], words: set[str]) -> str:
     """With a table that shares one column with it, if the request speaks of what only each of them has."""
     for other in tables:
         keys = {column.name for column in table.columns} & {column.name for column in other.columns}
-        if len(keys) == 1 and words & (table.words - other.words) and words & (other.words - table.words):
+        own, others = words_of(table), words_of(other)
+        if len(keys) == 1 and words & (own - others) and words & (others - own):
             return f"{table.name}.merge({other.name}, on={keys.pop()!r})"
     return ""
 

@@ -19,15 +19,18 @@ _CHANGING = re.compile(
 )
 _CELL_EDIT = re.compile(
     r"(?is)\b(?:edit|change|rewrite|modify|update|make|fix|correct)\b.*\bcell\b|\bcell\b.*\bfix\b"
+    r"|\bin (?:this|the (?:selected|current)) cell\b"
 )
 _WHICH_EXTREME = re.compile(
-    r"(?i)^(?:\w+ )?(?:which|who|when)\b.*?(?<!at )"
-    r"\b(?:(?P<max>most|highest|largest|biggest|greatest)|least|fewest|lowest|smallest)\b"
+    r"(?i)^(?:\w+ )?(?:which|who|when|what (?:year|month|day|date))\b.*?(?<!at )\b"
+    r"(?:(?P<max>most|max(?:imum)?(?=\W*$)|peak|(?:high|larg|bigg|great|long|strong|heavi|hott|warm)est)"
+    r"|least|(?:few|low|small|short|weak|light|cold|cheap)est)\b"
 )
 _NEW_CELL = re.compile(r"(?i)\b(?:a|new|another) cell\b")
 _LASTING = re.compile(
     r"(?i)\b(?:always|never|from now on|(?:I|we) (?:am|are|prefer|use|work)|(?:my|our) \w+ (?:is|are))\b"
 )
+_COUNTS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _FILLER = re.compile(
     "about|all|and|are|can|did|each|for|from|has|have|how|into|many|not|one|that|the|there|this|use|was|were"
     "|what|which|with|you"
@@ -48,7 +51,15 @@ def wants_a_change(request: str) -> bool:
 
 
 def wants_a_file(request: str) -> bool:
-    return bool(re.search(r"(?i)\b(?:save|export|write)\b", request))
+    return bool(re.search(r"(?i)\b(?:save|export|write|dump)\b", request))
+
+
+def wants_a_chart(request: str) -> bool:
+    """And names no library for it."""
+    names_one = re.search(r"(?i)\b(?:seaborn|sns|plotly|altair|bokeh|plotnine|hvplot)\b", request)
+    return not names_one and bool(
+        re.search(r"(?i)\b(?:plot|draw|chart|graph|histogram|visuali[sz]e)\b", request)
+    )
 
 
 def wants_a_cell_edit(request: str) -> bool:
@@ -68,10 +79,21 @@ def extreme_wanted(request: str) -> str:
 
 
 def matching_skills(request: str, skills: Skills) -> list[Skill]:
-    """Those whose whole name, of two words or more, is in the request."""
+    """Those whose whole name, of two words or more, is in the request, or most of whose description is."""
     words = stems(request)
-    names = {name: stems(name) for name in skills.by_name}
-    return [skills.by_name[name] for name, parts in names.items() if len(parts) > 1 and parts <= words]
+    return [
+        skill
+        for skill in skills.by_name.values()
+        if (len(name := stems(skill.name)) > 1 and name <= words)
+        or max(len(purpose := stems(skill.description.partition(". ")[0])) / 2, 2) < len(purpose & words)
+    ]
+
+
+def in_digits(request: str) -> str:
+    """The word "one" stays, since it is seldom a count."""
+    return re.sub(
+        rf"(?i)\b(?!one)(?:{'|'.join(_COUNTS)})\b", lambda word: str(_COUNTS.index(word[0].lower())), request
+    )
 
 
 def stems(text: str) -> set[str]:

@@ -46,7 +46,8 @@ def _redacted(message: Message) -> Message:
     if message.role == "user" and message.tips:
         return replace(message, tips=_LEFT_OUT)
     if message.role == "assistant":
-        calls = (replace(call, arguments="{}") if call.name == "memory" else call for call in message.calls)
+        private = ("memory", "write", "edit")
+        calls = (replace(call, arguments="{}") if call.name in private else call for call in message.calls)
         return replace(message, calls=tuple(calls))
     return message
 

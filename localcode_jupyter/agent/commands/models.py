@@ -29,7 +29,7 @@ def model(call: Invocation) -> str:
         [
             code(each.name) + " (in use)" * each.current,
             escape(each.size),
-            "downloaded" if each.installed else "" if each.fits else "too large",
+            each.state,
             escape(each.about),
         ]
         for each in list_models(settings, session.project.folder)

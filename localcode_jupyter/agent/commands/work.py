@@ -36,9 +36,7 @@ def undo(call: Invocation) -> str:
             break
         lines.append(f"Took back: {escape(changes.pop().label)}")
     ran = (
-        {step.name for step, result in session.last_turn.steps if result.digest}
-        if session.last_turn
-        else set()
+        {step.name for step, result in session.last_turn.steps if result.ran} if session.last_turn else set()
     )
     if lasting := [text for name, text in _IRREVERSIBLE.items() if name in ran]:
         lines.append(f"This cannot take back {', or '.join(lasting)}.")

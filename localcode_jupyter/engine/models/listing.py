@@ -36,6 +36,10 @@ class Listed:
     current: bool
     about: str = ""
 
+    @property
+    def state(self) -> str:
+        return "downloaded" if self.installed else "" if self.fits else "too large"
+
 
 def list_models(settings: Settings, project_folder: Path) -> list[Listed]:
     """The catalogue, then the other models that are here. Reads only the disk."""

@@ -23,8 +23,8 @@ from localcode_jupyter.kernel.panel.link import Message, describe
 from localcode_jupyter.kernel.panel.live_notebook import LiveNotebook
 from localcode_jupyter.kernel.panel.main_thread import MainThreadNamespace
 from localcode_jupyter.kernel.panel.renderer import Renderer
-from localcode_jupyter.kernel.panel.saved_notebook import SavedNotebook
 from localcode_jupyter.kernel.panel.screen import Screen
+from localcode_jupyter.kernel.saved_notebook import SavedNotebook
 from localcode_jupyter.masking import mask
 from localcode_jupyter.text import clip
 

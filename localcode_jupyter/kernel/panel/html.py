@@ -20,8 +20,8 @@ from pygments.util import ClassNotFound
 
 from localcode_jupyter.events import Output
 from localcode_jupyter.markup import visible
-from localcode_jupyter.text import clip_middle, encodable
-from localcode_jupyter.tools.python import text_of
+from localcode_jupyter.text import clip_middle, encodable, without_colours
+from localcode_jupyter.tools.outputs import text_of
 
 LONGEST_TEXT = 20_000
 LONGEST_TABLE = 300_000
@@ -70,7 +70,7 @@ def render_code(code: str, language: str) -> str:
 
 
 def render_text(text: str, style: str = "") -> str:
-    plain = re.sub(r"\x1b\[[\d;?]*[A-Za-z]", "", text).rstrip()
+    plain = without_colours(text).rstrip()
     return f'<pre class="lc-text {style}">{escape(plain)}</pre>'
 
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from localcode_jupyter.agent.ask import parse_ask
+from localcode_jupyter.agent.placement import kept_id
 from localcode_jupyter.conversation import ToolResult
 from localcode_jupyter.errors import ToolError
 from localcode_jupyter.events import Output
@@ -22,7 +23,8 @@ from localcode_jupyter.safe_markdown import safe_markdown
 from localcode_jupyter.syntax import agent_text
 from localcode_jupyter.tools.base import Change
 from localcode_jupyter.tools.cells import find_cell
-from localcode_jupyter.tools.notebook import Delete, Insert
+from localcode_jupyter.tools.notebook import Delete, Insert, Rewrite
+from localcode_jupyter.tools.outputs import COMMAND_FAILED
 
 if TYPE_CHECKING:
     from localcode_jupyter.kernel.panel.attach import FrontEnd
@@ -35,7 +37,7 @@ def keep_on_request(front: FrontEnd, tab: str, cell_id: str) -> None:
     session = magic_for(front.shell).session
     source = find_cell(notebook.cells(), cell_id).source
     request = mask(parse_ask(agent_text(source) or "").text)
-    found = session.store.find_cell(session.owner, cell_id, request, ())
+    found = session.store.find_cell(session.owner, cell_id, request)
     turns = session.store.load(found[0]).turns if found else []
     turn = next((turn for turn in turns if found and turn.id == found[1]), None)
     if turn is None or turn.request != request or turn.status == "running":
@@ -44,10 +46,22 @@ def keep_on_request(front: FrontEnd, tab: str, cell_id: str) -> None:
 
 
 def keep_as_cells(notebook: LiveNotebook, cell_id: str, source: str, turn: Turn) -> Change:
-    cells = [Insert("markdown", _summary(turn), below=cell_id)]
-    for cell in _code_cells(notebook, cell_id, source, turn):
+    """The user's own code above and below a `%agent` line stays, in its order."""
+    before, message, after = _around_message(source)
+    cells = [Insert("markdown", _summary(turn), below=cell_id, id=kept_id(cell_id))]
+    for cell in [*_code_cells(notebook, cell_id, message, turn), *[Insert("code", after)] * bool(after)]:
         cells.append(cell if cell.below else replace(cell, below=cells[-1].id))
-    return notebook.apply("Keep as cells", *cells, Delete(cell_id, source))
+    remainder = Rewrite(cell_id, source, before) if before else Delete(cell_id, source)
+    return notebook.apply("Keep as cells", *cells, remainder)
+
+
+def _around_message(source: str) -> list[str]:
+    if agent_text(source) is not None:
+        return ["", source, ""]
+    parts = re.split(r"(?m)^(%agent[ \t].*)$", source)
+    if len(parts) != 3 or source.count("%agent") > 1:
+        raise ToolError("Only a cell with one message, outside any block, can be kept as cells.")
+    return [part.strip("\n") for part in parts]
 
 
 def _summary(turn: Turn) -> str:
@@ -65,8 +79,8 @@ def _code_cells(notebook: LiveNotebook, cell_id: str, source: str, turn: Turn) -
     for call, result in turn.steps:
         arguments = call.parsed_arguments
         outputs = shown[call.id].pop(0) if shown[call.id] else []
-        if not result.digest:
-            continue  # It was not allowed, or never ran.
+        if not result.ran:
+            continue
         if call.name == "notebook" and arguments.get("action") == "run":
             with suppress(ToolError):
                 place = cells.index(find_cell(cells, str(arguments.get("cell"))))
@@ -80,11 +94,9 @@ def _code_cells(notebook: LiveNotebook, cell_id: str, source: str, turn: Turn) -
 
 
 def _code_cell(code: str, outputs: list[Output], result: ToolResult) -> Insert | None:
-    if not result.is_error:
-        return lasting_cell(code, outputs)
     # An agent cell shows an error as text, and last. Code that failed with no line never began.
-    if not (start := re.search(r"(?m)^Line \d+:", result.text)):
-        return None
+    if not result.is_error or not (start := re.search(r"(?m)^Line \d+:", result.text)):
+        return lasting_cell(code, outputs) if not result.is_error or COMMAND_FAILED in result.text else None
     error = {
         "output_type": "error",
         "ename": "Error",

@@ -11,7 +11,7 @@ from localcode_jupyter.kernel.panel.lasting import lasting_cell, leaves_a_mark
 from localcode_jupyter.kernel.panel.link import Link, NoAnswer
 from localcode_jupyter.tools.base import Change
 from localcode_jupyter.tools.namespace import Execution
-from localcode_jupyter.tools.notebook import Cell, Edit, Insert
+from localcode_jupyter.tools.notebook import Cell, CellEdit, Insert
 
 # Long enough for a page to reload.
 PATIENCE = 20.0
@@ -53,7 +53,7 @@ class LiveNotebook:
     def outputs(self, cell_id: str) -> Sequence[Output]:
         return list(self.call("outputs", id=cell_id))
 
-    def apply(self, label: str, *edits: Edit) -> Change:
+    def apply(self, label: str, *edits: CellEdit) -> Change:
         opposite = self.call("edit", edits=[self._placed(edit) for edit in edits])
         self.edited = True
         return Change(label, lambda: self.call("edit", edits=opposite))
@@ -89,7 +89,7 @@ class LiveNotebook:
     def call(self, method: str, patience: float = 0, **params: Any) -> Any:
         return self._link.call(self.tab, method, params, patience=patience or PATIENCE)
 
-    def _placed(self, edit: Edit) -> dict[str, Any]:
+    def _placed(self, edit: CellEdit) -> dict[str, Any]:
         """An agent cell's new cells follow it. The panel's go last, which is the order that they ran in."""
         fields = asdict(edit)
         if isinstance(edit, Insert) and edit.below is None and self.agent_cell:

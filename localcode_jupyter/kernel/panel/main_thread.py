@@ -20,7 +20,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from localcode_jupyter.errors import ToolError
 from localcode_jupyter.events import Output
 from localcode_jupyter.kernel.namespace import LiveNamespace
-from localcode_jupyter.tools.namespace import Execution
+from localcode_jupyter.tools.namespace import Execution, Surroundings
 
 _jobs: dict[int, Callable[[], None]] = {}
 
@@ -43,11 +43,11 @@ class MainThreadNamespace(LiveNamespace):
         self._running = False
         self._running_lock = threading.Lock()
 
-    def run(self, code: str, emit: Callable[[Output], None]) -> Execution:
+    def run(self, code: str, emit: Callable[[Output], None], within: Surroundings = None) -> Execution:
         done: list[Execution] = []
 
         def job() -> None:
-            done.append(self._execute(code, emit))
+            done.append(self._execute(code, emit, within))
 
         # A failing cell aborts the requests behind it. This one does not depend on that cell.
         while (reply := self._request(job))["status"] == "aborted":
@@ -80,14 +80,14 @@ class MainThreadNamespace(LiveNamespace):
             if id(job) in _jobs:
                 self._on_wait()
 
-    def _execute(self, code: str, emit: Callable[[Output], None]) -> Execution:
+    def _execute(self, code: str, emit: Callable[[Output], None], within: Surroundings) -> Execution:
         try:
             with self._running_lock:
                 self._running = True
             try:
                 if self._stopped.is_set():
                     raise KeyboardInterrupt
-                execution = super().run(code, emit)
+                execution = super().run(code, emit, within)
             finally:
                 with self._running_lock:
                     self._running = False

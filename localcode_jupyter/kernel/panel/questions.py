@@ -49,7 +49,7 @@ def _for_browser(question: Question, number: int) -> Message:
         "detail": question.detail and _render_detail(question),
         "detail_text": question.detail.rstrip(),
         "options": [asdict(option) for option in question.options],
-        "takes_note": next((option.key for option in question.options if option.label == "Deny"), ""),
+        "takes_note": next((option.key for option in question.options if option.takes_note), ""),
         "secret": question.secret,
     }
 

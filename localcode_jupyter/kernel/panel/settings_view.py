@@ -81,11 +81,7 @@ class SettingsView:
         if settings.provider != "on-device":
             return [{"value": name, "label": ""} for name in accounts.list_models(settings)]
         return [
-            {
-                "value": model.name,
-                "label": model.size
-                + (", downloaded" if model.installed else "" if model.fits else ", too large"),
-            }
+            {"value": model.name, "label": ", ".join(filter(None, [model.size, model.state]))}
             for model in list_models(settings, self._session.project.folder)
         ]
 

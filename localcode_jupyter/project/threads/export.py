@@ -57,7 +57,7 @@ def _parts(thread: Thread) -> Iterator[str | _Step]:
 
 def _step(call: ToolCall, result: ToolResult) -> str | _Step:
     arguments = call.parsed_arguments
-    if not result.digest:
+    if not result.ran:
         return f"*{escape(call.name)}: {escape(result.text)}*"
     if call.name == "python" and isinstance(arguments.get("code"), str):
         return call, result

@@ -16,6 +16,8 @@ class Circumstances:
     """The model's, so that a replay can shape its messages without loading one."""
     coached: bool = False
     """The model was one that gets tips with a message."""
+    only_planned: bool = False
+    """It ran under `plan`."""
     shown: dict[str, str] = field(default_factory=dict)
     """Digests of the observations that went with the message. An empty one means "gone"."""
     skills: str = ""

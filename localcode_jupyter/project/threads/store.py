@@ -15,8 +15,10 @@ from localcode_jupyter.conversation import Message
 from localcode_jupyter.errors import StoreError
 from localcode_jupyter.home import home_folder
 from localcode_jupyter.locks import file_lock
+from localcode_jupyter.project.locate import Project
 from localcode_jupyter.project.threads.database import open_database
 from localcode_jupyter.project.threads.records import Circumstances, Compaction, Thread, ThreadEntry, Turn
+from localcode_jupyter.project.trust import usable_path
 from localcode_jupyter.text import clip, digest
 
 _MESSAGE: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminator="role")])
@@ -28,6 +30,10 @@ _TITLE_LENGTH = 60
 def new_thread(owner: str) -> Thread:
     """It reaches the store with its first turn."""
     return Thread(secrets.token_hex(4), owner)
+
+
+def store_of(project: Project, notify: Callable[[str], None]) -> "ThreadStore":
+    return ThreadStore(usable_path(project, "metadata.sqlite3"), notify)
 
 
 class ThreadStore:
@@ -69,16 +75,18 @@ class ThreadStore:
         return thread if found[0][0] == thread.revision else self.load(thread.id)
 
     def find_cell(
-        self, owner: str, cell_id: str, request: str, skip: Collection[int]
+        self, owner: str, cell_id: str, request: str = "", skip: Collection[int] = (), open_thread: str = ""
     ) -> tuple[str, int] | None:
         """The thread and current turn of a cell: by its id, else by its text, passing over `skip`."""
         query = """SELECT thread_id, turns.id, cell_id FROM turns CROSS JOIN threads ON thread_id = threads.id
-            WHERE owner = ? AND position IS NOT NULL AND {} = ? ORDER BY {}"""
-        found = self._rows(query.format("cell_id", "turns.id DESC"), owner, cell_id) if cell_id else []
-        if not found:
-            same_text = self._rows(
-                query.format("request_digest", "updated DESC, position"), owner, digest(request)
-            )
+            WHERE (owner = ? OR thread_id = ?) AND position IS NOT NULL AND {} = ? ORDER BY {}"""
+        by_id, by_text = (
+            query.format("cell_id", "turns.id DESC"),
+            query.format("request_digest", "updated DESC, position"),
+        )
+        found = self._rows(by_id, owner, open_thread, cell_id) if cell_id else []
+        if request and not found:
+            same_text = self._rows(by_text, owner, "", digest(request))
             found = [row for row in same_text if row[1] not in skip and not (cell_id and row[2])]
         return (found[0][0], found[0][1]) if found else None
 
@@ -103,10 +111,13 @@ class ThreadStore:
             )
             turn.id = inserted.lastrowid or 0
             _write_turn(database, turn)
-            database.execute(
-                "UPDATE turns SET position = NULL WHERE thread_id = ? AND position IS NOT NULL", [thread.id]
+            kept = next(
+                (at for at, old in enumerate(thread.turns) if old.id != turns[at].id), len(thread.turns)
             )
-            database.executemany("UPDATE turns SET position = ? WHERE id = ?", enumerate(t.id for t in turns))
+            query = "UPDATE turns SET position = NULL WHERE thread_id = ? AND position >= ?"
+            database.execute(query, [thread.id, kept])
+            moved = enumerate((each.id for each in turns[kept:]), kept)
+            database.executemany("UPDATE turns SET position = ? WHERE id = ?", moved)
         thread.title, thread.turns = title, turns
 
     def save_turn(self, thread: Thread, turn: Turn, *added: Message) -> None:

@@ -10,7 +10,7 @@ from localcode_jupyter.events import Output
 from localcode_jupyter.files import read_text
 from localcode_jupyter.tools.base import Change
 from localcode_jupyter.tools.namespace import Execution
-from localcode_jupyter.tools.notebook import Cell, Edit
+from localcode_jupyter.tools.notebook import Cell, CellEdit
 
 
 class SavedNotebook:
@@ -33,7 +33,7 @@ class SavedNotebook:
     def outputs(self, cell_id: str) -> Sequence[Output]:
         return list(self._read().get(cell_id, {}).get("outputs", []))
 
-    def apply(self, label: str, *edits: Edit) -> Change:
+    def apply(self, label: str, *edits: CellEdit) -> Change:
         raise ToolError("Cells can be changed only in JupyterLab or Notebook 7.")
 
     def record(self, code: str, execution: Execution, cell_id: str = "") -> Change | None:

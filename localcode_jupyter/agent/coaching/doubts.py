@@ -1,0 +1,76 @@
+"""Signs that a small model's first step does not do what was asked. Each says what to do instead."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from localcode_jupyter.agent.coaching.cell_edits import cell_to_edit, is_new_version
+from localcode_jupyter.agent.coaching.conditions import bounds_in, condition_in
+from localcode_jupyter.agent.coaching.mending import changed_names
+from localcode_jupyter.agent.coaching.mentions import Mentions, tables_used_by
+from localcode_jupyter.agent.coaching.tips import rules_for, tips_against
+from localcode_jupyter.agent.coaching.wording import FILE_NAME, only_looks, wants_a_change, wants_a_file
+from localcode_jupyter.agent.scope import Scope
+from localcode_jupyter.project.skills import SKILL_HEADING
+
+_NUMBER = re.compile(r"(?<![\w.,/-])\d+(?:\.\d+)?(?![\w%/-]|[.,]\d)")
+_NEW_NAME = re.compile(r"""(?i)\b(?:called|named|call (?:it|the \w+)) [`'"]?(\w+)|\b([a-z]+_\w+)""")
+
+
+def doubts_about(code: str, scope: Scope) -> list[str]:
+    request = scope.turn.request
+    if scope.turn.steps or not code or SKILL_HEADING in scope.turn.message.context:
+        return []
+    if cell := cell_to_edit(scope):
+        return (
+            []
+            if is_new_version(code, cell)
+            else [f"Reply with only this code, changed:\n{cell.source.strip()}"]
+        )
+    tables = tables_used_by(code, scope)
+    doubts = [doubt for table in tables for doubt in _ignored_data(code, Mentions(request, table))]
+    doubts += tips_against(code, scope)
+    if "\n" not in request:  # A longer one may hold pasted data.
+        doubts += _ignored_terms(f"{code} {doubts}", scope)
+    if tables and wants_a_change(request) and not changed_names(code):
+        doubts.append(f"Assign the result: {tables[0].name} = ...")
+    return list(dict.fromkeys(doubts))
+
+
+def _ignored_data(code: str, mentions: Mentions) -> Iterator[str]:
+    table, looks = mentions.table, only_looks(mentions.request)
+    rows = condition_in(mentions, in_full=True) if looks else ""
+    tests = [
+        f"{table.code_for(column)} == {value!r}"
+        for column, values in mentions.values.items()
+        for value in values
+        if not re.search(rf"""['"]{re.escape(value)}['"]""", code)
+        and (len(values) == 1 or "groupby" not in code)
+    ]
+    tests += [
+        bound for bound in bounds_in(mentions) if "".join(bound.split()[-2:]) not in code.replace(" ", "")
+    ]
+    for test in tests:
+        yield f"Select the rows with {table.name}[{rows}]" if rows else f"Use {test}."
+    for column in mentions.measures if looks else ():
+        word = mentions.columns[column][0]
+        counts_rows = (
+            mentions.request[: word.start()].lower().endswith("many ") and word[0] != column.name.lower()
+        )
+        if column.name.lower() not in code.lower() and not counts_rows and word[0] != table.name:
+            yield f"Use {table.code_for(column)}."
+
+
+def _ignored_terms(code: str, scope: Scope) -> Iterator[str]:
+    """The numbers, names and folder that the request gives, or the rule that went with it."""
+    request = scope.turn.request
+    rule = "".join(rules_for(request, scope)[:1])
+    for number in _NUMBER.findall(f"{request} {rule}"):
+        if number not in code and number not in ("0", "1"):
+            yield f"The code must use {number}."
+    for name in map("".join, _NEW_NAME.findall(FILE_NAME.sub("", request))):
+        if name.lower() not in code.lower():
+            yield f"Use the name {name}."
+    for folder in filter(os.path.isdir, re.findall(r"\w[\w-]*", rule) if wants_a_file(request) else ()):
+        if folder not in code and "/" not in request:
+            yield f"The file's path must start with {folder}/"
