@@ -23,9 +23,14 @@ from localcode_jupyter.keys import KEY_VARIABLES
 
 START_SECONDS = 120
 STOP_SECONDS = 30
-THREAD_VARIABLES = {"GOMP_SPINCOUNT": "1000", "OPENBLAS_NUM_THREADS": "1"}
-"""By default a thread spins for milliseconds while it waits for another. If a running cell has taken that
-other's core, replies become dozens of times slower. NumPy's own threads would only compete too."""
+HOST_VARIABLES = {
+    # By default a thread spins for milliseconds while it waits for another. If a running cell has taken that
+    # other's core, replies become dozens of times slower. NumPy's own threads would only compete too.
+    "GOMP_SPINCOUNT": "1000",
+    "OPENBLAS_NUM_THREADS": "1",
+    # Loading and restoring fill gigabytes of fresh memory, which on Linux goes faster in huge pages.
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+}
 
 
 @dataclass(frozen=True)
@@ -95,7 +100,7 @@ def _stop(folder: HostFolder) -> bool:
 def _spawn(folder: HostFolder) -> "subprocess.Popen[bytes] | None":
     """None while another host is still starting, or saving on its way out."""
     environment = {name: value for name, value in os.environ.items() if name not in KEY_VARIABLES.values()}
-    environment = THREAD_VARIABLES | environment | {"LOCALCODE_HOME": str(home_folder())}
+    environment = HOST_VARIABLES | environment | {"LOCALCODE_HOME": str(home_folder())}
     try:
         folder.create()
         if not _is_free(folder, 0):

@@ -18,7 +18,7 @@ from localcode_jupyter.conversation import Request, UserMessage
 from localcode_jupyter.engine import loading
 from localcode_jupyter.engine.address import HostFolder
 from localcode_jupyter.engine.cache import cache_contents, clear_cache
-from localcode_jupyter.engine.launch import THREAD_VARIABLES, host_status, running_host, stop_host
+from localcode_jupyter.engine.launch import HOST_VARIABLES, host_status, running_host, stop_host
 from localcode_jupyter.engine.speed import SpeedPoint, average_speed, speed_plot
 from localcode_jupyter.errors import ContextOverflow, ModelError
 from localcode_jupyter.events import TextDelta
@@ -56,7 +56,7 @@ def writing(provider, request=ENDLESS):
 
 def start_special_host(setup):
     program = f"from localcode_jupyter.engine import address, host; {setup}"
-    process = subprocess.Popen([sys.executable, "-c", program], env=os.environ | THREAD_VARIABLES)
+    process = subprocess.Popen([sys.executable, "-c", program], env=os.environ | HOST_VARIABLES)
     wait_for(HostFolder.of_this_home().address)
     return process
 

@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 from localcode_jupyter.engine.address import HostFolder
-from localcode_jupyter.engine.launch import THREAD_VARIABLES, stop_host
+from localcode_jupyter.engine.launch import HOST_VARIABLES, stop_host
 
 PAUSE = "<pause>"
 """In a script: the model now writes " well" slowly, until its thinking is closed or it is stopped."""
@@ -40,7 +40,7 @@ class ScriptedHost:
     def start(self):
         command = [sys.executable, "-m", __name__, str(self._script), str(self._reads)]
         self.process = subprocess.Popen(
-            command, cwd=Path(__file__).parents[2], env=os.environ | THREAD_VARIABLES
+            command, cwd=Path(__file__).parents[2], env=os.environ | HOST_VARIABLES
         )
         while not HostFolder.of_this_home().address():
             assert self.process.poll() is None

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from localcode_jupyter.engine.launch import THREAD_VARIABLES
+from localcode_jupyter.engine.launch import HOST_VARIABLES
 from tests.support.waiting import wait_for
 
 KILLED = "killed"
@@ -56,7 +56,7 @@ class Workers:
         self._parent = subprocess.Popen(
             [sys.executable, "-m", __name__, *preloaded],
             cwd=Path(__file__).parents[2],
-            env=os.environ | THREAD_VARIABLES | {"HOME": self._folder.name} | (environment or {}),
+            env=os.environ | HOST_VARIABLES | {"HOME": self._folder.name} | (environment or {}),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )
