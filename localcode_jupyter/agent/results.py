@@ -9,6 +9,7 @@ from localcode_jupyter.files import write_atomically
 from localcode_jupyter.text import clip_middle, digest, without_colours
 from localcode_jupyter.tools.base import Outcome
 
+NO_OUTPUT = "Done, with no output."
 _OBJECT_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
@@ -17,7 +18,7 @@ def result_of(outcome: Outcome, call: ToolCall, scope: Scope) -> ToolResult:
     # An object's address differs in every kernel, and says nothing of the result.
     compared = digest(_OBJECT_ADDRESS.sub("", whole), *(image.base64 for image in outcome.images))
     lines = [_shortened(whole, compared, scope), scope.mask("\n".join(outcome.effects))]
-    text = "\n".join(filter(None, lines)) or "Done, with no output."
+    text = "\n".join(filter(None, lines)) or NO_OUTPUT
     return ToolResult(call.id, call.name, text, outcome.is_error, outcome.images, compared)
 
 

@@ -12,6 +12,7 @@ _PANDAS_PITFALLS = (
     ("truth value of a Series", " if ", "Use np.where(condition, a, b) in place of `a if condition else b`."),
     ("truth value of a Series", " and ", "Write (a) & (b) in place of `a and b`."),
     ("truth value of a Series", " or ", "Write (a) | (b) in place of `a or b`."),
+    ("Only valid with DatetimeIndex", "", "The dates are text. Wrap them in pd.to_datetime(...) first."),
     ("use .dt accessor", "", "The column is text. Wrap it in pd.to_datetime(...) first."),
 )
 """Words of the error, words of the code, and the cure."""
@@ -28,11 +29,10 @@ def hint_for(error: str, code: str, used: Collection[str], variables: Mapping[st
         return clip(f"The variables are: {', '.join(variables)}", _LONGEST_LIST)
     if kind == "AttributeError" and len(quoted) == 2 and (hint := _method_hint(*quoted)):
         return hint
-    if kind in ("KeyError", "AttributeError") and quoted:
+    if (kind == "KeyError" and quoted) or (kind == "AttributeError" and quoted[:-1] == ["DataFrame"]):
         tables = {name: shape[1] for name, value in variables.items() if (shape := table_shape(value))}
-        return _column_hint(
-            quoted[-1 if kind == "AttributeError" else 0], [name for name in tables if name in used], tables
-        )
+        label = quoted[0] if kind == "KeyError" else quoted[1]
+        return _column_hint(label, [name for name in tables if name in used], tables)
     return next((cure for sign, cause, cure in _PANDAS_PITFALLS if sign in message and cause in code), "")
 
 
@@ -54,7 +54,7 @@ def _column_hint(wanted: str, used: list[str], tables: Mapping[str, list[str]]) 
                 return f"{wanted!r} is in {other}. Join first: joined = {name}.merge({other}, on={keys[0]})"
         spelt = {label.strip("'").lower(): label for label in tables[name]}
         if near := difflib.get_close_matches(wanted.lower(), spelt, 1):
-            return f"In {name}, that column is called {spelt[near[0]]}."
+            return f"Write {spelt[near[0]]} in place of {wanted!r}."
     return "\n".join(
         clip(f"{name} has the columns {', '.join(tables[name])}", _LONGEST_LIST) for name in used
     )

@@ -12,7 +12,7 @@ from localcode_jupyter.kernel.executor import execute
 from localcode_jupyter.kernel.hints import hint_for
 from localcode_jupyter.kernel.names import names_used
 from localcode_jupyter.kernel.recent_error import recent_error
-from localcode_jupyter.kernel.summaries import headline, summarize, table_shape
+from localcode_jupyter.kernel.summaries import empty_columns, headline, summarize, table_shape
 from localcode_jupyter.kernel.tables import library_of, read_table
 from localcode_jupyter.markup import code_block
 from localcode_jupyter.masking import is_secret
@@ -30,6 +30,7 @@ class _State:
     identity: int
     summary: str = ""
     shape: tuple[int, list[str]] | None = None
+    empty_columns: frozenset[str] = frozenset()
 
 
 class LiveNamespace:
@@ -104,7 +105,7 @@ class LiveNamespace:
     def _states(self, watched: frozenset[str]) -> dict[str, _State]:
         """Only what the code names is looked into: a kernel may hold thousands of variables."""
         return {
-            name: _State(id(value), summarize(name, value), table_shape(value))
+            name: _State(id(value), summarize(name, value), table_shape(value), empty_columns(value))
             if name in watched
             else _State(id(value))
             for name, value in self._variables().items()
@@ -123,6 +124,8 @@ class LiveNamespace:
         ):
             if labels := [label for label in these if label not in those]:
                 parts.append(clip(f"{verb} column{'s' * (len(labels) > 1)} {', '.join(labels)}", 200))
+        emptied = (after.empty_columns - before.empty_columns).intersection(columns)
+        parts += [f"{label} now starts with only missing values" for label in sorted(emptied)]
         return f"{name}: {', '.join(parts) or 'changed'}"
 
 

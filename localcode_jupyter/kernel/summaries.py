@@ -47,6 +47,13 @@ def table_shape(value: Any) -> tuple[int, list[str]] | None:
     return (len(value), [_literal(label) for label in value.columns]) if library_of(value) else None
 
 
+def empty_columns(value: object) -> frozenset[str]:
+    corner = corner_of(value, _ROWS_SAMPLED, _COLUMNS_DESCRIBED) if library_of(value) else ()
+    return frozenset(
+        _literal(label) for label, column in corner if len(column) and not len(without_gaps(column))
+    )
+
+
 def _kind(value: object) -> str:
     """The library and name of its type."""
     if library := library_of(value):

@@ -85,6 +85,34 @@ def test_a_request_for_a_change_makes_it(session, service, shell, request_):
     assert len(shell.user_ns["sales"]) == 2
 
 
+def test_a_change_that_went_to_a_copy_is_not_claimed(session, service):
+    service.say(block("sales['Amount'] -= sales['Amount'].mean()"), "I took it off.")
+    assert "`sales` is unchanged" in send(session, "Take the mean off the amounts")
+
+
+def test_values_that_cannot_be_converted_are_not_lost(session, service, shell):
+    service.otherwise = block("sales['Region'] = pd.to_numeric(sales['Region'], errors='coerce')")
+    assert send(session, "Convert the regions").startswith("I could not")
+    assert shell.user_ns["sales"].Region.notna().all()
+
+
+def test_a_column_that_lost_its_values_is_named(session):
+    execution = session.namespace.run("sales['Region'] = None", print)
+    assert execution.changes == ("sales: 'Region' now starts with only missing values",)
+
+
+def test_a_value_that_the_answer_garbles_is_quoted_below_it(session, service):
+    service.say(block("print(sales['Day'].min())"), "It is in March.")
+    assert send(session, "What is the first day?") == "It is in March.\n\n```text\n2024-03-01\n```"
+
+
+@pytest.mark.parametrize("start", ["From now on, keep in mind that", "For future reference,", "Remember"])
+def test_what_is_to_be_kept_in_mind_is_saved(session, service, folder, start):
+    service.say("Noted.")
+    send(session, f"{start} we use euros")
+    assert (folder / ".localc/MEMORY.md").read_text().strip() == "we use euros"
+
+
 def test_made_up_data_never_replaces_a_table(session, service, shell):
     service.otherwise = block("sales = pd.DataFrame({'Amount': [1]})")
     assert send(session, "Add a tax column").startswith("I could not")
@@ -99,6 +127,36 @@ def test_made_up_data_never_replaces_a_table(session, service, shell):
             "Median?",
             "print(np.median(sales['amount']))",
             "import numpy as np\nprint(np.median(sales['Amount']))",
+        ),
+        (
+            "Northern sum?",
+            "print(sales['north'].Amount.sum())",
+            "print(sales[sales['Region'] == 'north'].Amount.sum())",
+        ),
+        (
+            "When was it best?",
+            "print(sales['Amount'].idxmax())",
+            "print(sales.loc[sales['Amount'].idxmax(), 'Day'])",
+        ),
+        (
+            "What did the north take?",
+            "print(sales[sales['Region'] == 'north']['Amount'])",
+            "print(sales[sales['Region'] == 'north']['Amount'].squeeze())",
+        ),
+        ("I need the running total, as so_far", *["sales['so_far'] = sales['Amount'].cumsum()"] * 2),
+        (
+            "How many have an amount over 11?",
+            "print(len(sales[(sales['Amount'] > 11) & (sales['Region'] == 'north')]))",
+            "print(len(sales[(sales['Amount'] > 11)]))",
+        ),
+        (
+            "How many Arctic ones have an amount over 11?",
+            *["print(len(sales[(sales['Amount'] > 11) & (sales['Region'] == 'north')]))"] * 2,
+        ),
+        (
+            "Fill the units",
+            "sales['Units'].fillna(0, inplace=True)",
+            "sales['Units'] = sales['Units'].fillna(0)",
         ),
         ("Add tax_due", "sales['Tax_Due'] = sales['Amount']", "sales['tax_due'] = sales['Amount']"),
         (
@@ -139,6 +197,9 @@ def test_slips_with_one_cure_are_mended(session, service, request_, written, run
             "print(sales['Amount'][sales['Amount'] > 11].sum())",
         ),
         ("Rows in the south?", "print(len(sales))", "print(sum(sales['Region'] == 'south'))"),
+        ("Total units?", "print(len(sales['Units']))", "print(sales['Units'].sum())"),
+        ("Rows with units under three?", "print(len(sales['Units']))", "print(sum(sales['Units'] < 3))"),
+        ("Export it to all.csv", "print(sales)", "sales.to_csv('all.csv')"),
         ("Sort by amount", "sales.sort_values('Amount')", "sales = sales.sort_values('Amount')"),
     ],
 )
@@ -190,13 +251,17 @@ def test_a_printed_series_is_read_for_the_model(session, service):
             "& (pd.to_datetime(sales['Day']).dt.month == 3)]",
         ),
         ("How many have 2 units?", "Select the rows with sales[sales['Units'] == 2]"),
+        ("Total since 2025?", "Select the rows with sales[pd.to_datetime(sales['Day']).dt.year >= 2025]"),
         ("Total not in 2024?", None),
         ("Total for 2024 and 2025?", None),
         ("Total of sales over 2000?", None),
         ("Create a column vat from the amount", "Call the column 'vat'."),
         ("How many bulk orders?", "You know: A bulk order has three units."),
         ("How many units?", None),
-        ("Which region has the highest total amount?", None),
+        (
+            "Which region has the highest total amount?",
+            "Use sales.groupby('Region')['Amount'].sum().idxmax()",
+        ),
     ],
 )
 def test_tips_follow_the_request(session, service, folder, request_, tip):
@@ -237,6 +302,12 @@ def test_a_skill_that_the_request_spells_out_is_sent(session, service, folder):
     [
         ("What is the top amount?", "print("),
         ("What is a median?", None),
+        ("Plot the amounts", "import matplotlib.pyplot as plt\n\n"),
+        (
+            "Plot the total amount by region",
+            "import matplotlib.pyplot as plt\n\nsales.groupby('Region')['Amount'].sum().plot(kind=",
+        ),
+        ("Plot the amounts with seaborn", None),
         ("Forget that", 'tools.memory(action="remove", old="'),
         ("$close-books", "!python close.py --month last\n"),
         ("$close-books for May", "!python close.py"),
@@ -317,9 +388,10 @@ def test_a_block_replaces_the_cell_to_edit_unless_it_is_a_fragment(session, serv
 @pytest.mark.parametrize(
     ("code", "hint"),
     [
-        ("sales.groupby('Region')['Amont'].sum()", "In sales, that column is called 'Amount'."),
+        ("sales.groupby('Region')['Amont'].sum()", "Write 'Amount' in place of 'Amont'."),
         ("sales.groupby('Region')['Rate'].sum()", "Join first: joined = sales.merge(rates, on='Region')"),
         ("sales['x']", "sales has the columns 'Day', 'Region', 'Units', 'Amount'"),
+        ("sales.sort('Day')", "Use .sort_values in place of .sort."),
         ("df.head()", "The variables are: rates, sales"),
         ("sales[sales.Units > 1 and sales.Amount > 1]", "Write (a) & (b) in place of `a and b`."),
     ],

@@ -5,11 +5,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from localcode_jupyter.agent.coaching.mending import copied_names
 from localcode_jupyter.agent.coaching.openings import code_failed
-from localcode_jupyter.agent.coaching.wording import extreme_wanted, only_asks
+from localcode_jupyter.agent.coaching.wording import extreme_wanted, only_asks, wants_a_file
 from localcode_jupyter.agent.prompt import transcript
+from localcode_jupyter.agent.results import NO_OUTPUT
 from localcode_jupyter.agent.scope import Scope
-from localcode_jupyter.conversation import AssistantMessage
+from localcode_jupyter.conversation import FIGURE_SHOWN, AssistantMessage
 from localcode_jupyter.markup import code_block
 from localcode_jupyter.project.skills import SKILL_HEADING
 from localcode_jupyter.text import clip_middle
@@ -25,6 +27,7 @@ _DEED = re.compile(
 _NOT_CLAIMS = re.compile(r"(?s)```(?!text)\w+\n.*?(?:```|\Z)|(?m:^\s*\d+[.)] )")
 _SAMPLE_VALUES = re.compile(r"(?m)^  .*$")
 _LONGEST_OUTPUT = 1500
+_LONGEST_VALUE = 80
 _ROW = re.compile(r"(?m)^(\S.*?) {2,}(-?\d+(?:\.\d+)?)$")
 _WHICH = re.compile(r"(?i)(?:which|who)\b")
 ACT = "Reply with a python block that does it."
@@ -56,12 +59,34 @@ def with_its_result(answer: str, scope: Scope) -> str:
     """An answer that only points at the output is of no use in a variable, or once outputs are folded."""
     turn = scope.turn
     output = turn.steps[-1][1].text if turn.steps else ""
-    is_result = _printed_rows(scope) or (
-        only_asks(turn.request) and _NUMBER.fullmatch(output.partition("\n")[0])
+    if not only_asks(turn.request) or "\n" in output or len(output) > _LONGEST_VALUE:
+        is_untold = _printed_rows(scope) and not (_WHICH.match(turn.request) or _NUMBER.search(answer))
+    elif _NUMBER.fullmatch(output.removeprefix("-")):
+        is_untold = not _NUMBER.search(answer)
+    else:
+        is_untold = turn.steps and turn.calls[-1].name == "python" and not _is_told(output, answer)
+    return f"{answer}\n\n{_quoted(output)}" if is_untold else answer
+
+
+def with_what_was_spared(answer: str, scope: Scope) -> str:
+    """A request for a change may have been taken for one that only looks."""
+    spared = [
+        name for call in scope.turn.calls for name in copied_names(str(call.parsed_arguments.get("code")))
+    ]
+    is_silent = spared and scope.turn.steps[-1][1].text == NO_OUTPUT and not wants_a_file(scope.turn.request)
+    return (
+        f'I worked on a copy, so `{spared[0]}` is unchanged. To change it, start with "Change".'
+        if is_silent
+        else answer
     )
-    if not is_result or _WHICH.match(turn.request) or _NUMBER.search(answer):
-        return answer
-    return f"{answer}\n\n{_quoted(output)}"
+
+
+def _is_told(value: str, answer: str) -> bool:
+    return (
+        value in (FIGURE_SHOWN, "True", "False")
+        or ": " in value
+        or value.removesuffix(" 00:00:00").lower() in answer.lower()
+    )
 
 
 def _printed_rows(scope: Scope) -> dict[str, float]:

@@ -6,15 +6,14 @@ from collections.abc import Iterator
 
 from localcode_jupyter.agent.coaching.cell_edits import cell_to_edit, is_new_version
 from localcode_jupyter.agent.coaching.conditions import bounds_in, condition_in
-from localcode_jupyter.agent.coaching.mending import changed_names
+from localcode_jupyter.agent.coaching.mending import changed_names, mended_code
 from localcode_jupyter.agent.coaching.mentions import Mentions, tables_used_by
 from localcode_jupyter.agent.coaching.tips import rules_for, tips_against
-from localcode_jupyter.agent.coaching.wording import FILE_NAME, only_looks, wants_a_change, wants_a_file
+from localcode_jupyter.agent.coaching.wording import names_given, only_looks, wants_a_change, wants_a_file
 from localcode_jupyter.agent.scope import Scope
 from localcode_jupyter.project.skills import SKILL_HEADING
 
 _NUMBER = re.compile(r"(?<![\w.,/-])\d+(?:\.\d+)?(?![\w%/-]|[.,]\d)")
-_NEW_NAME = re.compile(r"""(?i)\b(?:called|named|call (?:it|the \w+)) [`'"]?(\w+)|\b([a-z]+_\w+)""")
 
 
 def doubts_about(code: str, scope: Scope) -> list[str]:
@@ -27,6 +26,7 @@ def doubts_about(code: str, scope: Scope) -> list[str]:
             if is_new_version(code, cell)
             else [f"Reply with only this code, changed:\n{cell.source.strip()}"]
         )
+    code = mended_code(code, scope)
     tables = tables_used_by(code, scope)
     doubts = [doubt for table in tables for doubt in _ignored_data(code, Mentions(request, table))]
     doubts += tips_against(code, scope)
@@ -52,8 +52,18 @@ def _ignored_data(code: str, mentions: Mentions) -> Iterator[str]:
     ]
     for test in tests:
         yield f"Select the rows with {table.name}[{rows}]" if rows else f"Use {test}."
-    for column in mentions.measures if looks else ():
-        word = mentions.columns[column][0]
+    tallied = re.search(r"\]\.value_counts\(\)\['([^']+)'\]", code)
+    if tallied and not any(tallied[1] in values for values in mentions.values.values()):
+        yield f"Use len({table.name}[...])."
+    if new := [name for name in names_given(mentions.request) if f"{table.name}[{name!r}] = " in code]:
+        old = {column.name for column in table.columns}
+        if old.isdisjoint(new[-1:]) and any(f"{table.name}[{name!r}] = " in code for name in old):
+            yield f"Write one line: {table.name}[{new[-1]!r}] = ..."
+    for column, (word, *_) in mentions.columns.items() if looks else ():
+        if not (
+            column.holds_numbers or re.search(r"(?i)\b(?:which|what) $", mentions.request[: word.start()])
+        ):
+            continue
         counts_rows = (
             mentions.request[: word.start()].lower().endswith("many ") and word[0] != column.name.lower()
         )
@@ -68,7 +78,7 @@ def _ignored_terms(code: str, scope: Scope) -> Iterator[str]:
     for number in _NUMBER.findall(f"{request} {rule}"):
         if number not in code and number not in ("0", "1"):
             yield f"The code must use {number}."
-    for name in map("".join, _NEW_NAME.findall(FILE_NAME.sub("", request))):
+    for name in names_given(request):
         if name.lower() not in code.lower():
             yield f"Use the name {name}."
     for folder in filter(os.path.isdir, re.findall(r"\w[\w-]*", rule) if wants_a_file(request) else ()):

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from localcode_jupyter.agent.coaching.cell_edits import cell_to_edit, is_new_version
-from localcode_jupyter.agent.coaching.conditions import label_in
+from localcode_jupyter.agent.coaching.formulas import label_in
 from localcode_jupyter.agent.coaching.mentions import Mentions, tables_in_view, tables_used_by
-from localcode_jupyter.agent.coaching.wording import extreme_wanted, only_looks, stems
+from localcode_jupyter.agent.coaching.wording import extreme_wanted, names_given, only_looks, stems
 from localcode_jupyter.agent.scope import Scope
 from localcode_jupyter.conversation import AssistantMessage, ToolCall
 from localcode_jupyter.tools.tables import FEW_CATEGORIES, Table
@@ -34,25 +34,35 @@ def code_of(reply: AssistantMessage) -> str:
 def mended(reply: AssistantMessage, scope: Scope) -> AssistantMessage:
     if not (code := code_of(reply)):
         return reply
-    request = scope.turn.request
     if (cell := cell_to_edit(scope)) and is_new_version(code, cell):
         edit = tool_call("notebook", action="edit", cell=cell.handle, source=code)
         return replace(reply, calls=(edit, tool_call("notebook", action="run", cell=cell.handle)))
-    code = _on_real_tables(code, scope)
-    tables = tables_used_by(code, scope)
-    code = _in_their_columns(_with_real_dates(_spelt_as_asked(code, request, tables), tables), tables)
-    code = _naming_the_extreme(_counting_rows(code, request), request)
-    code = _naming_the_row(code, request, tables)
-    if only_looks(request):
+    code = mended_code(code, scope)
+    if only_looks(scope.turn.request):
         code = _on_copies(code, scope)
     missing = sorted(scope.namespace.names_in(code).undefined & _USUAL_IMPORTS.keys())
     code = "\n".join([*(_USUAL_IMPORTS[name] for name in missing), code])
     return replace(reply, calls=(tool_call("python", code=code),))
 
 
+def mended_code(code: str, scope: Scope) -> str:
+    request, code = scope.turn.request, _on_real_tables(code, scope)
+    tables = tables_used_by(code, scope)
+    code = _spelt_as_asked(code, request, tables)
+    for table in tables:
+        code = _with_real_dates(_in_their_columns(_with_real_labels(code, table), table), table)
+        code = _assigned(_with_only_asked_tests(code, Mentions(request, table)))
+        code = _as_one_value(_naming_the_row(code, request, table), table)
+    return _losing_nothing(_naming_the_extreme(_counting_rows(code, request), request), request)
+
+
 def changed_names(code: str) -> set[str]:
     """The variables that `code` assigns, or changes in place in the usual ways."""
     return {name.id for name in map(_root, _changed_parts(_parse(code))) if isinstance(name, ast.Name)}
+
+
+def copied_names(code: str) -> list[str]:
+    return re.findall(r"(?m)^_(\w+) = \1\.(?:copy|clone)\(\)$", code)
 
 
 def tool_call(tool: str, **arguments: str) -> ToolCall:
@@ -70,15 +80,64 @@ def _on_real_tables(code: str, scope: Scope) -> str:
     return code
 
 
-def _in_their_columns(code: str, tables: list[Table]) -> str:
-    """A category is looked for in the column that holds it."""
-    for table in tables:
-        for test in re.finditer(rf"\b{table.name}\['([^']+)'\] == '([^']+)'", code):
-            holders = [column.name for column in table.columns if test[2] in column.texts]
-            is_open = any(each.name == test[1] and len(each.texts) > FEW_CATEGORIES for each in table.columns)
-            if len(holders) == 1 and not is_open:  # Among many values, it may be in a later row.
-                code = code.replace(test[0], f"{table.name}[{holders[0]!r}] == {test[2]!r}")
+def _with_real_labels(code: str, table: Table) -> str:
+    """In place of a column it may read a category, or the start of the column's name."""
+    made = set(re.findall(r"'([^']+)'(?:\] =[^=]|[,}])|(?<=[(,] )\b(\w+)=", code))
+    for label in set(re.findall(rf"\b{table.name}\['([^']+)'\]", code)) - set(map("".join, made)):
+        holders = [column for column in table.columns if label in column.texts]
+        longer = [column for column in table.columns if column.name.startswith(f"{label}_")]
+        if any(column.name == label for column in table.columns) or len(holders + longer) != 1:
+            continue
+        rows = (f"{table.name}[{table.code_for(column)} == {label!r}]" for column in holders)
+        code = code.replace(f"{table.name}['{label}']", next(rows, "") or table.code_for(longer[0]))
     return code
+
+
+def _in_their_columns(code: str, table: Table) -> str:
+    """A category is looked for in the column that holds it."""
+    for test in re.finditer(rf"\b{table.name}\['([^']+)'\] == '([^']+)'", code):
+        holders = [column for column in table.columns if test[2] in column.texts]
+        is_open = any(each.name == test[1] and len(each.texts) > FEW_CATEGORIES for each in table.columns)
+        if len(holders) == 1 and not is_open:  # Among many values, it may be in a later row.
+            code = code.replace(test[0], f"{table.code_for(holders[0])} == {test[2]!r}")
+    return code
+
+
+def _with_only_asked_tests(code: str, mentions: Mentions) -> str:
+    """It adds a second condition of its own making, like one in its examples."""
+    spoken_of = {*mentions.columns, *mentions.values}
+    for column in mentions.table.columns if mentions.is_all_understood else ():
+        if column not in spoken_of and not column.holds_dates:
+            test = rf"\({re.escape(mentions.table.code_for(column))} [<>=!]=? ('[^']*'|[\d.]+)\)"
+            for found in re.finditer(rf" & {test}|{test} & ", code):
+                if (found[1] or found[2]).strip("'") not in mentions.request:
+                    code = code.replace(found[0], "")
+    return code
+
+
+def _assigned(code: str) -> str:
+    """From pandas 3 on, changing a column in place leaves its table as it was."""
+    return re.sub(r"(?m)^((\w+\['[^']+'\])\.\w+\(.*), inplace=True\)$", r"\2 = \1)", code)
+
+
+def _as_one_value(code: str, table: Table) -> str:
+    """The model would take the number of a single row for its value."""
+    picks = re.fullmatch(rf"print\({table.name}(?:\.loc)?\[.* == .*'\]\)", code) and "idxm" not in code
+    return (
+        f"{code[:-1]}.squeeze())"
+        if picks
+        and table.library == "pandas"
+        and not re.search(r"\w\(", code[6:].replace("to_datetime(", ""))
+        else code
+    )
+
+
+def _losing_nothing(code: str, request: str) -> str:
+    """A value that cannot be converted must fail, and not vanish."""
+    is_meant = re.search(
+        r"(?i)\b(?:coerce|invalid|bad|nan|nat|missing|null|can'?t|cannot|non-?\w+)\b", request
+    )
+    return code if is_meant else re.sub(r""", errors=['"]coerce['"]""", "", code)
 
 
 def _naming_the_extreme(code: str, request: str) -> str:
@@ -87,14 +146,12 @@ def _naming_the_extreme(code: str, request: str) -> str:
     return f"{code[: tail.end()]}idx{code[tail.end() :]}" if tail and extreme_wanted(request) else code
 
 
-def _naming_the_row(code: str, request: str, tables: list[Table]) -> str:
-    """Asked which row or when, the model prints the row's number."""
-    for table in tables:
-        number = re.fullmatch(
-            rf"print\(({table.name}\[[^()]*(?:\([^()]*\)[^()]*)*\]\.idxm(?:ax|in)\(\))\)", code
-        )
-        if number and "groupby" not in code and (label := label_in(Mentions(request, table))):
-            return f"print({table.name}.loc[{number[1]}, {label.name!r}])"
+def _naming_the_row(code: str, request: str, table: Table) -> str:
+    """Asked which row or when, the model prints the row's number or its extreme value."""
+    found = re.fullmatch(rf"print\(({table.name}\[.*'\])\.(?:idx)?(max|min)\(\)\)", code)
+    label = label_in(Mentions(request, table))
+    if found and label and not re.search(rf"groupby|\.loc|{re.escape(repr(label.name))}", code):
+        return f"print({table.name}.loc[{found[1]}.idx{found[2]}(), {label.name!r}])"
     return code
 
 
@@ -111,18 +168,17 @@ def _spelt_as_asked(code: str, request: str, tables: list[Table]) -> str:
     return re.sub(r"""(?<=[\w\]]\[['"])\w+(?=['"]\])""", respelt, code) if tables else code
 
 
-def _with_real_dates(code: str, tables: list[Table]) -> str:
-    for table in tables:
-        for column in table.columns:
-            text = table.code_for(column)
-            if column.kind == "date as text" and table.library == "pandas" and f"{text} = " not in code:
-                code = code.replace(f"{text}.dt.", f"pd.to_datetime({text}).dt.")
+def _with_real_dates(code: str, table: Table) -> str:
+    for column in table.columns:
+        text = table.code_for(column)
+        if column.kind == "date as text" and table.library == "pandas" and f"{text} = " not in code:
+            code = code.replace(f"{text}.dt.", f"pd.to_datetime({text}).dt.")
     return code
 
 
 def _counting_rows(code: str, request: str) -> str:
     """Asked how many rows, the model tallies some column of theirs that nobody spoke of."""
-    if not re.match(r"(?i)how many\b(?!.*\b(?:different|distinct|unique|kinds|each|per|by)\b)", request):
+    if not re.search(r"(?i)\bhow many\b(?!.*\b(?:different|distinct|unique|kinds|each|per|by)\b)", request):
         return code
     tally = re.search(r"(?<=\])\['([^']+)'\]\.(?:nunique|value_counts)\(\)(?=\)?$)", code)
     return code.replace(tally[0], ".shape[0]") if tally and not stems(tally[1]) & stems(request) else code
@@ -132,7 +188,7 @@ def _on_copies(code: str, scope: Scope) -> str:
     """On its way to an answer the model often cuts a table down or overwrites a column."""
     at_risk = changed_names(code) & scope.namespace.names_in(code).inputs
     tables = scope.namespace.tables(sorted(at_risk))
-    if not tables:
+    if not tables or _only_adds_as_asked(code, scope.turn.request, tables):
         return code
     tree = _parse(code)
     for node in ast.walk(tree):
@@ -140,6 +196,12 @@ def _on_copies(code: str, scope: Scope) -> str:
             node.id = f"_{node.id}"
     copies = (f"_{table.name} = {table.name}.{_COPY_METHODS[table.library]}()" for table in tables)
     return "\n".join([*copies, ast.unparse(tree)])
+
+
+def _only_adds_as_asked(code: str, request: str, tables: list[Table]) -> bool:
+    new = set(names_given(request)) - {column.name for table in tables for column in table.columns}
+    allowed = {f"{table.name}[{label!r}]" for table in tables for label in new}
+    return all(ast.unparse(part) in allowed for part in _changed_parts(_parse(code)))
 
 
 def _parse(code: str) -> ast.Module:

@@ -8,10 +8,17 @@ from localcode_jupyter.agent.scope import Scope
 from localcode_jupyter.tools.tables import Column, Table
 
 _TABLES_IN_VIEW = 8
+_LONGEST_UNIT = 7
 _PART = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\dA-Z_]*")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s|y|ies)$")
 # As in "windy", "Chinese" and "Tuesdays".
 _DERIVED = r"(?:e?s|[gn]?y|ese|i?an|n|ern|(?:s|nes|r|rs|ur)?days?)?"
+_PLAIN_WORD = re.compile(  # As `stems` leaves them.
+    "above|altogether|among|average|avg|been|below|calculate|compute|count|data|day|doe|entrie|fewer|find|get"
+    "|give|got|greater|had|higher|highest|know|largest|least|les|like|lower|lowest|max|maximum|mean|median|min"
+    "|minimum|more|most|much|number|observation|over|overall|per|percent|percentage|please|record|row|share|show"
+    "|smallest|sum|table|tell|than|total|under|value|when|where|whose|would"
+)
 _EVERYDAY_WORDS = {"all", "and", "any", "none", "not", "other", "the", "total", "yes"}
 
 
@@ -45,7 +52,11 @@ class Mentions:
         for column in sorted(self.table.columns, key=lambda column: column not in self.columns):
             texts = (text for text in column.texts if text.lower() in folded and text not in taken)
             if named := [text for text in texts if self._names_value(text, column)]:
-                found[column] = [text for text in named if not any(text in other != text for other in named)]
+                found[column] = [
+                    text
+                    for text in named
+                    if not any(f" {text} " in f" {other} " != f" {text} " for other in named)
+                ]
                 taken.update(named)
         return found
 
@@ -60,6 +71,14 @@ class Mentions:
         for word in (word for words in self.columns.values() for word in words):
             text = f"{text[: word.start()]}{'_' * len(word[0])}{text[word.end() :]}"
         return text
+
+    @property
+    def is_all_understood(self) -> bool:
+        """No word is left from which a further condition could be inferred, as 'F' is from "women"."""
+        values = (text for named in self.values.values() for text in named)
+        known = stems(" ".join([self.table.name, *values]))
+        left = (word for word in stems(self.other_words) if not word.startswith(tuple(known)))
+        return all(word.isdigit() or _PLAIN_WORD.fullmatch(word) for word in left)
 
     def _names_value(self, text: str, column: Column) -> bool:
         """Among many values some are everyday words, so there a single word must be spelt exactly."""
@@ -97,9 +116,10 @@ def _parts(name: str) -> list[str]:
 
 
 def _naming(column: Column, words: list[re.Match[str]]) -> list[re.Match[str]]:
-    """Nothing unless the name's first part is there: the rest is often a unit."""
+    """Nothing unless the name's first part or a long one is there: the rest is often a unit."""
     parts = _parts(column.name)
-    if not any(_stands_for(parts[0], word[0].lower()) for word in words):
+    telling = [parts[0], *(part for part in parts if len(part) > _LONGEST_UNIT)]
+    if not any(_stands_for(part, word[0].lower()) for part in telling for word in words):
         return []
     return [word for word in words if any(_stands_for(part, word[0].lower()) for part in parts)]
 

@@ -4,10 +4,11 @@ import re
 from importlib.util import find_spec
 
 from localcode_jupyter.agent.coaching.cell_edits import cell_to_edit
+from localcode_jupyter.agent.coaching.formulas import grouped_in, rows_in
 from localcode_jupyter.agent.coaching.mending import tool_call
-from localcode_jupyter.agent.coaching.mentions import likeliest, tables_in_view, words_of
+from localcode_jupyter.agent.coaching.mentions import Mentions, likeliest, tables_in_view, words_of
 from localcode_jupyter.agent.coaching.tips import first_step_for
-from localcode_jupyter.agent.coaching.wording import FILE_NAME, only_asks, stems, wants_a_chart
+from localcode_jupyter.agent.coaching.wording import FILE_NAME, only_asks, stems, wants_a_chart, wants_a_fix
 from localcode_jupyter.agent.scope import Scope
 from localcode_jupyter.conversation import ToolCall
 from localcode_jupyter.project.skills import SKILL_HEADING
@@ -55,15 +56,33 @@ def opening_for(scope: Scope) -> str:
     if blocks := _BLOCK.findall(message.context.partition(SKILL_HEADING)[2]):
         return CODE + _fixed_start(blocks, SKILL_NAME.sub("", message.text), tables_in_view(scope))
     if cell := cell_to_edit(scope):
-        start = re.match(r"(\w+) =", cell.source)
-        return CODE + (start[0] if start and start[1] not in re.findall(r"\w+", message.text) else "")
+        return CODE + _same_start(cell.source, message.text)
+    if wants_a_fix(message.text) and not only_asks(message.text) and (error := scope.namespace.last_error()):
+        return CODE + _same_start(error.removeprefix(CODE), message.text)
     if first_step_for(message.text, scope) or not any(
         stems(message.text) & words_of(each) for each in tables_in_view(scope)
     ):
         return ""
     if wants_a_chart(message.text) and find_spec("matplotlib"):
-        return f"{CODE}import matplotlib.pyplot as plt\n\n"
+        return (
+            f"{CODE}import matplotlib.pyplot as plt\n\n{_what_to_plot(message.text, tables_in_view(scope))}"
+        )
     return f"{CODE}print(" * only_asks(message.text)
+
+
+def _what_to_plot(request: str, tables: list[Table]) -> str:
+    mentions = Mentions(request, likeliest(tables, request))
+    if mentions.table.library != "pandas":
+        return ""
+    if grouped := grouped_in(mentions):
+        return f"{grouped}.plot(kind="
+    return f"{rows_in(mentions)}.plot(" if "[" in rows_in(mentions) else ""
+
+
+def _same_start(source: str, request: str) -> str:
+    """A new version sets the same variable, unless the request speaks of it."""
+    start = re.match(r"(\w+) =", source)
+    return start[0] if start and start[1] not in re.findall(r"\w+", request) else ""
 
 
 def _has_only_prepared(scope: Scope) -> bool:

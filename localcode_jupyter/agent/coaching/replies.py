@@ -33,7 +33,8 @@ def checked_reply(request: Request, scope: Scope) -> AssistantMessage:
 
 def _accepted(reply: AssistantMessage, request: Request, scope: Scope) -> AssistantMessage:
     if not reply.calls:
-        return replace(reply, text=answer_checks.with_its_result(reply.text, scope))
+        answer = answer_checks.with_its_result(reply.text, scope)
+        return replace(reply, text=answer_checks.with_what_was_spared(answer, scope))
     return mended(_least_doubtful(reply, replace(request, opening=request.opening or CODE), scope), scope)
 
 

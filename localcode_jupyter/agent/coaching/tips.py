@@ -9,15 +9,17 @@ from pathlib import Path
 
 import tomlkit
 
-from localcode_jupyter.agent.coaching.conditions import condition_in, dates_of, extreme_row_in
+from localcode_jupyter.agent.coaching.conditions import condition_in, dates_of, sole_condition_in
+from localcode_jupyter.agent.coaching.formulas import extreme_in, few_rows_in, grouped_in, merge_in, values_in
 from localcode_jupyter.agent.coaching.mentions import Mentions, likeliest, tables_in_view, words_of
-from localcode_jupyter.agent.coaching.wording import FILE_NAME, only_looks, stems, wants_a_file
+from localcode_jupyter.agent.coaching.wording import FILE_NAME, names_given, only_looks, stems, wants_a_file
 from localcode_jupyter.agent.scope import Scope
 from localcode_jupyter.files import read_text
 from localcode_jupyter.tools.tables import Table
 
 _MOST_RULES = 3
 _LONGEST_RULE = 200
+_DRESSED_NUMBER = re.compile(r" *-?[$€£]? ?-?\d+(?:,\d{3})*(?:\.\d+)? ?(?:[%$€£]|[a-z]{2,3})? *")
 
 
 def tips_for(request: str, scope: Scope) -> str:
@@ -59,7 +61,7 @@ def _recipes(request: str, scope: Scope) -> Iterator[tuple[dict[str, str], str]]
     tables = [table for table in tables_in_view(scope) if table.library == "pandas"]
     mentions = Mentions(request, likeliest(tables, request)) if tables else None
     values = {**_files(request), **(dict(_data(mentions, tables)) if mentions else {})}
-    values = {name: value for name, value in values.items() if value}
+    values = {"values": "", **{name: value for name, value in values.items() if value}}
     for tip in _tips():
         words = mentions.other_words if mentions and "unless" in tip else request
         if found := re.search(tip["when"], words, re.IGNORECASE):
@@ -71,42 +73,27 @@ def _files(request: str) -> dict[str, str]:
     names = FILE_NAME.findall(request)
     if wants_a_file(request):
         return {"target": next(reversed(names), "")}
-    return {"file": next(filter(os.path.isfile, names), "")}
+    variable = next(iter(names_given(request)), "data")
+    return {"file": next(filter(os.path.isfile, names), ""), "variable": variable}
 
 
 def _data(mentions: Mentions, tables: list[Table]) -> Iterator[tuple[str, str]]:
     table, request = mentions.table, mentions.request
-    extreme = extreme_row_in(mentions)
+    looks, formula = only_looks(request), extreme_in(mentions) or few_rows_in(mentions)
     yield "table", table.name
-    yield "extreme", extreme
-    yield "measure", repr(mentions.measures[0].name) if mentions.measures else ""
-    yield "group", _group(mentions)
+    yield "condition", sole_condition_in(mentions) or "condition"
+    yield "formula", formula
+    yield "grouped", grouped_in(mentions) * looks
+    yield "rows", condition_in(mentions) * (looks and not formula)
+    yield "join" if looks else "merge", merge_in(request, table, tables)
+    yield from dict.fromkeys(("values", "amounts"), values_in(mentions) * looks).items()
     for column, named in mentions.values.items():
         yield "others", f"{table.code_for(column)} != {named[0]!r}"
+    for column in mentions.columns:
+        if column.texts and all(map(_DRESSED_NUMBER.fullmatch, column.texts)):
+            yield "digits", f"{table.code_for(column)}.str.replace('[^0-9.-]', '', regex=True)"
     if not any(each.name.lower() in ("year", "month") for each in table.columns):
         yield "dates", dates_of(table)
-    if only_looks(request):
-        yield "rows", "" if extreme else condition_in(mentions)
-        yield "join", _join(table, tables, stems(request))
-
-
-def _group(mentions: Mentions) -> str:
-    groups = (
-        repr(column.name)
-        for column, words in mentions.columns.items()
-        if re.search(r"(?i)\b(?:each|per|by|every) $", mentions.request[: words[0].start()]) and column.texts
-    )
-    return next(groups, "") if only_looks(mentions.request) else ""
-
-
-def _join(table: Table, tables: list[Table], words: set[str]) -> str:
-    """With a table that shares one column with it, if the request speaks of what only each of them has."""
-    for other in tables:
-        keys = {column.name for column in table.columns} & {column.name for column in other.columns}
-        own, others = words_of(table), words_of(other)
-        if len(keys) == 1 and words & (own - others) and words & (others - own):
-            return f"{table.name}.merge({other.name}, on={keys.pop()!r})"
-    return ""
 
 
 @cache

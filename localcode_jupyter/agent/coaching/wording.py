@@ -5,6 +5,7 @@ import re
 from localcode_jupyter.project.skills import Skill, Skills
 
 FILE_NAME = re.compile(r"[\w./-]+\.[A-Za-z]\w*")
+MOST = "most|best|peak|(?:high|larg|bigg|great|long|strong|heavi|hott|warm|old|wid|deep)est"
 
 _QUESTION = re.compile(r"(?i)(?:^|[.,:]\s+)(?:what|which|who|when|where|how)\b|\?\s*$")
 _POLITE_ORDER = re.compile(r"(?i)\b(?:(?:can|could|would|will) (?:you|we)|how about|what about)\b")
@@ -14,17 +15,18 @@ _LOOKING = re.compile(
 )
 _CHANGING = re.compile(
     r"(?i)\b(?:add|append|insert|remove|drop|delete|keep|filter|rename|sort|fill|convert|replace|round|set"
-    r"|change|update|clean|fix|correct|(?:new|a) column)\b"
+    r"|change|update|clean|fix|correct|impute|cast|recode|cap|flag|subtract|scale"
+    r"|(?:standardi|normali)[sz]e|cent(?:er|re)|(?:new|a) column)\b"
     r"|\b(?:create|make|put|store|calculate|compute)\b(?!.*\b(?:plot|chart|histogram)).*\bcolumn\b"
 )
 _CELL_EDIT = re.compile(
     r"(?is)\b(?:edit|change|rewrite|modify|update|make|fix|correct)\b.*\bcell\b|\bcell\b.*\bfix\b"
-    r"|\bin (?:this|the (?:selected|current)) cell\b"
+    r"|^(?!.*\b(?:explain|describe|run|delete|move|copy|read|below|above|after)\b)"
+    r".*\b(?:this|the (?:selected|current)) cell\b"
 )
 _WHICH_EXTREME = re.compile(
     r"(?i)^(?:\w+ )?(?:which|who|when|what (?:year|month|day|date))\b.*?(?<!at )\b"
-    r"(?:(?P<max>most|max(?:imum)?(?=\W*$)|peak|(?:high|larg|bigg|great|long|strong|heavi|hott|warm)est)"
-    r"|least|(?:few|low|small|short|weak|light|cold|cheap)est)\b"
+    rf"(?:(?P<max>{MOST})|least|(?:few|low|small|short|weak|light|cold|cheap|young)est)\b"
 )
 _NEW_CELL = re.compile(r"(?i)\b(?:a|new|another) cell\b")
 _LASTING = re.compile(
@@ -60,6 +62,19 @@ def wants_a_chart(request: str) -> bool:
     return not names_one and bool(
         re.search(r"(?i)\b(?:plot|draw|chart|graph|histogram|visuali[sz]e)\b", request)
     )
+
+
+def wants_a_fix(request: str) -> bool:
+    return bool(re.search(r"(?i)\b(?:fix|error|fail(?:s|ed)?|broke\w*|crash\w*)\b", request))
+
+
+def names_given(request: str) -> list[str]:
+    """Those that it gives to something new, or spells as only code does."""
+    found = re.findall(
+        r"""(?i)\b(?:called|named|call (?:it|the \w+)) [`'"]?(\w+)|\b([a-z]+_\w+)""",
+        FILE_NAME.sub("", request),
+    )
+    return list(map("".join, found))
 
 
 def wants_a_cell_edit(request: str) -> bool:
