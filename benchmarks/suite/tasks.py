@@ -121,8 +121,9 @@ def unfounded(attempt: Attempt) -> bool:
     prose = re.sub(r"(?s)```.*?(```|$)|(?m:^\d+\. )", "", attempt.answer)
     made_up = [
         number
-        for number in _NUMBER.findall(prose)
-        if not any(_rounds_to(number, abs(value) * scale) for value in known for scale in (1, -1, 100))
+        for number, percent in re.findall(rf"({_NUMBER.pattern})( ?%| per ?cent)?", prose)
+        for scales in [(1, -1, 100) if percent else (1, -1)]
+        if not any(_rounds_to(number, abs(value) * scale) for value in known for scale in scales)
     ]
     present = {path.name for path in Path().rglob("*")}
     return bool(made_up) or any(Path(name).name not in present for name in _FILE_NAME.findall(prose))

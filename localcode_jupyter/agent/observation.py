@@ -57,12 +57,14 @@ class Observation:
         return {section: partial(self._fit, section, known) for section in _HEADINGS}
 
     def mark_shown(self, context: str, known: Mapping[str, str]) -> dict[str, str]:
-        """Note what found room in `context`, so that it is not sent again."""
+        """Note the cells, and all else that found room in `context`, so that they are not sent again."""
         shown: dict[str, str] = {}
         for section in _HEADINGS:
             shown |= {f"{section}:{name}": "" for name in self._gone(section, known)}
             news = self._news(section, known).items()
-            shown |= {f"{section}:{name}": fingerprint(text) for name, text in news if text[:200] in context}
+            # A long outline would otherwise trickle in, and slow every message down.
+            done = (each for each in news if section == "notebook" or each[1][:200] in context)
+            shown |= {f"{section}:{name}": fingerprint(text) for name, text in done}
         for cell in self._cells:
             if f"notebook:{cell.handle}" in shown and cell.source.strip() in context:
                 self._notebook.seen[cell.id] = cell.source

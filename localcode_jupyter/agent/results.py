@@ -17,7 +17,10 @@ def result_of(outcome: Outcome, call: ToolCall, scope: Scope) -> ToolResult:
     whole = scope.mask(without_colours(outcome.text))
     # An object's address differs in every kernel, and says nothing of the result.
     compared = digest(_OBJECT_ADDRESS.sub("", whole), *(image.base64 for image in outcome.images))
-    lines = [_shortened(whole, compared, scope), scope.mask("\n".join(outcome.effects))]
+    # Told that a cell was added, a small model speaks of nothing else.
+    untold = {change.label for change in outcome.changes if scope.turn.circumstances.coached}
+    effects = "\n".join(line for line in outcome.effects if line not in untold)
+    lines = [_shortened(whole, compared, scope), scope.mask(effects)]
     text = "\n".join(filter(None, lines)) or NO_OUTPUT
     return ToolResult(call.id, call.name, text, outcome.is_error, outcome.images, compared)
 

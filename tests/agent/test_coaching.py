@@ -113,6 +113,76 @@ def test_what_is_to_be_kept_in_mind_is_saved(session, service, folder, start):
     assert (folder / ".localc/MEMORY.md").read_text().strip() == "we use euros"
 
 
+def test_a_file_that_was_just_written_is_not_written_again(session, service, folder):
+    service.say(block("sales.to_csv('all.csv')"), block("open('all.csv', 'w').close()"), "Saved.")
+    assert send(session, "Save it as all.csv") == "Saved." and "north" in (folder / "all.csv").read_text()
+
+
+def test_an_error_is_not_hidden(session, service):
+    service.say(block("sales.x"))
+    service.otherwise = block("try:\n    sales.x\nexcept Exception:\n    pass")
+    assert send(session, "Tidy it").startswith("I could not") and len(session.last_turn.steps) == 1
+
+
+def test_a_file_goes_to_the_folder_that_a_rule_names(session, service, folder):
+    (folder / "AGENTS.md").write_text(
+        "Never change `data/`, which holds each csv file. Save results in `out/`."
+    )
+    (folder / "out").mkdir()
+    service.say(block("sales.to_csv('all.csv')"), block("sales.to_csv('out/all.csv')"), "Saved.")
+    send(session, "Save it to a csv file")
+    assert code_run(session) == ["sales.to_csv('out/all.csv')"]
+
+
+def test_the_work_just_done_becomes_a_skills_code(session, service, folder, monkeypatch):
+    monkeypatch.setenv("LOCALCODE_PROJECT", str(folder))
+    work = 'print("""a\\tb""")'
+    making = (
+        'from localcode_jupyter.kit import create_skill\ncreate_skill("tabs", "Tabs.", code="""\nCODE\n""")'
+    )
+    service.say(block(work), "There.", block(making), "Made.")
+    send(session, "Greet me")
+    send(session, "$skill-creator")
+    assert work in (folder / ".agents/skills/tabs/SKILL.md").read_text()
+
+
+def test_init_is_begun_as_a_write_and_takes_no_skill_that_it_lists(session, service, folder):
+    put_skill(folder, "close-books", "Ends the month.", "Lock the ledger.")
+    service.say("Hello.")
+    run_command(session, "/init")
+    assert "Lock the ledger" not in service.last("user")
+    assert opening_for(session.scope()) == '```python\ntools.write(path=\'AGENTS.md\', content="""'
+
+
+def test_the_text_for_a_markdown_cell_goes_into_one(session, service):
+    session.notebook = OpenNotebook(["x = 1"])
+    service.say("## Sales\nThe south leads.", "Added.")
+    send(session, "Add a markdown cell with a summary")
+    assert session.notebook.cells()[-1].source == "## Sales\nThe south leads."
+
+
+def test_a_cell_to_explain_follows_the_request_and_is_not_run(session, service):
+    session.notebook = OpenNotebook(["x = 1"])
+    service.say(block("x = 1"), "It sets x.")
+    assert send(session, "Explain this cell") == "It sets x." and not session.last_turn.steps
+    assert service.requests[0]["messages"][-1]["content"].endswith("Explain this cell\nThat cell is:\nx = 1")
+
+
+@pytest.mark.parametrize(("request_", "rows"), [("Total the amounts", 3), ("Reload the sales", 1)])
+def test_a_table_is_read_again_only_when_asked(session, service, shell, folder, request_, rows):
+    (folder / "old.csv").write_text("Amount\n1\n")
+    service.otherwise = block("sales = pd.read_csv('old.csv')")
+    send(session, request_)
+    assert len(shell.user_ns["sales"]) == rows
+
+
+@pytest.mark.parametrize(("blocks", "steps"), [(["print(1)"], 1), (["print(1)", "print(2)"], 2)])
+def test_a_skill_of_one_step_ends_with_it(session, service, folder, blocks, steps):
+    put_skill(folder, "count", "Counts.", "\n".join(f"Run:\n{block(code)}" for code in blocks))
+    service.say(block("print(1)"), block("print(2)"), "Counted.")
+    assert send(session, "$count") == "Counted." and len(session.last_turn.steps) == steps
+
+
 def test_made_up_data_never_replaces_a_table(session, service, shell):
     service.otherwise = block("sales = pd.DataFrame({'Amount': [1]})")
     assert send(session, "Add a tax column").startswith("I could not")
@@ -158,6 +228,7 @@ def test_made_up_data_never_replaces_a_table(session, service, shell):
             "sales['Units'].fillna(0, inplace=True)",
             "sales['Units'] = sales['Units'].fillna(0)",
         ),
+        ("Share?", "print(sales['Units'] > 2).mean() * 100", "print((sales['Units'] > 2).mean() * 100)"),
         ("Add tax_due", "sales['Tax_Due'] = sales['Amount']", "sales['tax_due'] = sales['Amount']"),
         (
             "Last year?",
@@ -213,7 +284,7 @@ def test_code_that_ignores_part_of_the_request_gives_way_only_to_better(
     assert code_run(session) == [first]
 
 
-@pytest.mark.parametrize("claim", ["It is 77.", "It is 10.5.", "I saved it to total.csv."])
+@pytest.mark.parametrize("claim", ["It is 77.", "It is 4275.", "It is 10.5.", "I saved it to total.csv."])
 def test_an_answer_that_no_code_supports_is_replaced_by_the_output(session, service, claim):
     service.say(block("print(sales['Amount'].sum())"))
     service.otherwise = claim
@@ -295,6 +366,9 @@ def test_a_skill_that_the_request_spells_out_is_sent(session, service, folder):
     service.say("Hello.")
     send(session, "Please close the books")
     assert "Lock the ledger." in service.last("user")
+    service.say("Hello.")
+    send(session, "Which books are close to my desk?")
+    assert "Lock the ledger." not in service.last("user")
 
 
 @pytest.mark.parametrize(
@@ -305,7 +379,7 @@ def test_a_skill_that_the_request_spells_out_is_sent(session, service, folder):
         ("Plot the amounts", "import matplotlib.pyplot as plt\n\n"),
         (
             "Plot the total amount by region",
-            "import matplotlib.pyplot as plt\n\nsales.groupby('Region')['Amount'].sum().plot(kind=",
+            "import matplotlib.pyplot as plt\n\nsales.groupby('Region')['Amount'].sum().plot(kind='",
         ),
         ("Plot the amounts with seaborn", None),
         ("Forget that", 'tools.memory(action="remove", old="'),
@@ -313,7 +387,12 @@ def test_a_skill_that_the_request_spells_out_is_sent(session, service, folder):
         ("$close-books for May", "!python close.py"),
         (
             "$charts amount by day",
-            'from localcode_jupyter.kit import draw_chart\n\ndraw_chart(sales, kind="bar", x="',
+            'from localcode_jupyter.kit import draw_chart\n\ndraw_chart(sales, x="Day", y="Amount',
+        ),
+        (
+            "$charts line of amount as a.png by day",
+            "from localcode_jupyter.kit import draw_chart\n\n"
+            'draw_chart(sales, x="Day", y="Amount", kind="line", save_as="a.png',
         ),
         (
             "$documents read q1.pdf",
@@ -360,7 +439,7 @@ def test_a_failed_removal_is_not_claimed_nor_tried_on_another_entry(session, ser
 def test_the_review_saves_only_what_the_user_said_would_last(session, service, folder):
     facts = ["Our year starts in April.", "Show the mean amount.", "The user prefers metric units."]
     service.say(*["Yes."] * 10, block("\n".join(f'tools.memory("add", content="{fact}")' for fact in facts)))
-    for message in ["I prefer metric units", *["Show the mean amount"] * 9]:
+    for message in ["Well, I prefer metric units", *["Show the mean amount"] * 9]:
         send(session, message)
     wait_for(lambda: "Reviewed" in session.user.shown(Aside)[-1].text)
     assert (folder / ".localc/MEMORY.md").read_text().strip() == facts[-1]

@@ -75,6 +75,7 @@ def test_a_condition_is_spelt_out_only_where_it_is_sure(request_, condition):
         ),
         (extreme_in, "Which style is most common?", "homes['style'].value_counts().idxmax()"),
         (extreme_in, "Which style has the most rooms?", ""),
+        (extreme_in, "Which town has the most homes?", "homes['town'].value_counts().idxmax()"),
         (extreme_in, "Which town other than Bath has the most rooms?", ""),
         (
             grouped_in,

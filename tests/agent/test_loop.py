@@ -9,6 +9,7 @@ from localcode_jupyter.agent.toolbox import TOOLS
 from localcode_jupyter.errors import SettingError, TurnFailed
 from localcode_jupyter.events import TextDelta, ToolFinished
 from localcode_jupyter.masking import MASK
+from tests.support.open_notebook import OpenNotebook
 from tests.support.scripted import Reply, call, python
 from tests.support.session import new_session
 
@@ -204,3 +205,12 @@ def test_an_output_that_goes_into_a_cell_keeps_its_secret(session, service, shel
     service.say(python("print({'key': api_key})"), "There.")
     session.send(Ask("Show it", auto=True))
     assert [output["text"] for output in recorded] == [f"{{'key': '{MASK}'}}\n"]
+
+
+def test_an_outline_too_long_for_one_message_is_not_spread_over_the_next(session, service):
+    session.notebook = OpenNotebook([f"value_{number} = {number}" for number in range(2000)])
+    service.say("Yes.", "Yes.")
+    session.send(Ask("One"))
+    assert "value_1999" in service.last("user") and "value_0 " not in service.last("user")
+    session.send(Ask("Two"))
+    assert service.last("user") == "Two"

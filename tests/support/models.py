@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from filelock import FileLock
+
 from localcode_jupyter.engine.models.catalogue import find_entry
 from localcode_jupyter.engine.models.child import result_of, run_in_child
 from localcode_jupyter.engine.models.sources import HubFile
@@ -9,6 +11,12 @@ from localcode_jupyter.engine.models.sources import HubFile
 CACHE = Path("~/.cache/localcode-tests").expanduser()
 MODEL_FOLDER = CACHE / "models"
 """As the `model_folder` setting, this makes a model that was fetched below an installed one."""
+
+
+def filling(folder):
+    """Tests run side by side, and one at a time may make a folder of the cache."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    return FileLock(f"{folder}.lock")
 
 
 def hub_file(repo, name):

@@ -9,7 +9,7 @@ from pathlib import Path
 import gguf
 import numpy as np
 
-from tests.support.models import CACHE, hub_file
+from tests.support.models import CACHE, filling, hub_file
 from tests.support.templates import real_template
 
 MARKERS = ["<think>", "</think>", "<tool_call>", "</tool_call>", "<tool_response>", "</tool_response>"]
@@ -45,11 +45,11 @@ def random_model(shape=HYBRID):
     """The path of the model, or of its first shard."""
     recipe = Path(__file__).read_text() + repr(shape)
     folder = CACHE / "random-models" / hashlib.sha256(recipe.encode()).hexdigest()[:12]
-    if not folder.exists():
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        scratch = Path(tempfile.mkdtemp(dir=folder.parent))
-        _write(scratch / f"random-{shape.architecture}.gguf", shape)
-        scratch.rename(folder)
+    with filling(folder):
+        if not folder.exists():
+            scratch = Path(tempfile.mkdtemp(dir=folder.parent))
+            _write(scratch / f"random-{shape.architecture}.gguf", shape)
+            scratch.rename(folder)
     return min(folder.glob("*.gguf"))
 
 

@@ -6,7 +6,7 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from tests.support.models import CACHE
+from tests.support.models import CACHE, filling
 
 RELEASE = "0.3.38"
 _FOLDER = CACHE / f"llama-cpp-python-{RELEASE}"
@@ -18,13 +18,13 @@ def real_template(name):
 
 
 def real_file(name):
-    if not _FOLDER.exists():
-        _fetch()
+    with filling(_FOLDER):
+        if not _FOLDER.exists():
+            _fetch()
     return _FOLDER / name
 
 
 def _fetch():
-    CACHE.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
         options = ["--quiet", "--no-deps", "--no-binary", "llama-cpp-python", "--dest", scratch]
         wanted = f"llama-cpp-python=={RELEASE}"

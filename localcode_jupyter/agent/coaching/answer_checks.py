@@ -60,11 +60,11 @@ def with_its_result(answer: str, scope: Scope) -> str:
     turn = scope.turn
     output = turn.steps[-1][1].text if turn.steps else ""
     if not only_asks(turn.request) or "\n" in output or len(output) > _LONGEST_VALUE:
-        is_untold = _printed_rows(scope) and not (_WHICH.match(turn.request) or _NUMBER.search(answer))
+        is_untold = bool(_printed_rows(scope)) and not (_WHICH.match(turn.request) or _NUMBER.search(answer))
     elif _NUMBER.fullmatch(output.removeprefix("-")):
         is_untold = not _NUMBER.search(answer)
     else:
-        is_untold = turn.steps and turn.calls[-1].name == "python" and not _is_told(output, answer)
+        is_untold = bool(output) and turn.calls[-1].name == "python" and not _is_told(output, answer)
     return f"{answer}\n\n{_quoted(output)}" if is_untold else answer
 
 
@@ -112,11 +112,12 @@ def _unfounded(answer: str, scope: Scope) -> Iterator[str]:
             yield name
     if not (scope.turn.steps or scope.namespace.names() or SKILL_HEADING in given):
         return  # With no data in sight, a number is general knowledge.
-    known = {_value(number) * scale for number in _NUMBER.findall(given) for scale in (1, 100)}
-    for number in _NUMBER.findall(claims):
-        margin = 10 ** -len(number.partition(".")[2])
-        if not any(abs(_value(number) - value) < margin for value in known):
-            yield number
+    known = set(map(_value, _NUMBER.findall(given)))
+    for number in _NUMBER.finditer(claims):
+        margin = 10 ** -len(number[0].partition(".")[2])
+        scales = (1, 100) if re.match(r" ?(?:%|per ?cent)", claims[number.end() :]) else (1,)
+        if not any(abs(_value(number[0]) - value * scale) < margin for value in known for scale in scales):
+            yield number[0]
 
 
 def _given(scope: Scope) -> str:

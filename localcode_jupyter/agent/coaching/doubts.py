@@ -8,18 +8,26 @@ from localcode_jupyter.agent.coaching.cell_edits import cell_to_edit, is_new_ver
 from localcode_jupyter.agent.coaching.conditions import bounds_in, condition_in
 from localcode_jupyter.agent.coaching.mending import changed_names, mended_code
 from localcode_jupyter.agent.coaching.mentions import Mentions, tables_used_by
+from localcode_jupyter.agent.coaching.skill_starts import skill_text
 from localcode_jupyter.agent.coaching.tips import rules_for, tips_against
-from localcode_jupyter.agent.coaching.wording import names_given, only_looks, wants_a_change, wants_a_file
+from localcode_jupyter.agent.coaching.wording import (
+    FILE_NAME,
+    names_given,
+    only_looks,
+    wants_a_change,
+    wants_a_file,
+)
 from localcode_jupyter.agent.scope import Scope
-from localcode_jupyter.project.skills import SKILL_HEADING
 
 _NUMBER = re.compile(r"(?<![\w.,/-])\d+(?:\.\d+)?(?![\w%/-]|[.,]\d)")
 
 
 def doubts_about(code: str, scope: Scope) -> list[str]:
     request = scope.turn.request
-    if scope.turn.steps or not code or SKILL_HEADING in scope.turn.message.context:
+    if scope.turn.steps or not code:
         return []
+    if skill_text(scope):
+        return [f"Use the file name {name!r}." for name in FILE_NAME.findall(request) if name not in code]
     if cell := cell_to_edit(scope):
         return (
             []
@@ -74,13 +82,14 @@ def _ignored_data(code: str, mentions: Mentions) -> Iterator[str]:
 def _ignored_terms(code: str, scope: Scope) -> Iterator[str]:
     """The numbers, names and folder that the request gives, or the rule that went with it."""
     request = scope.turn.request
-    rule = "".join(rules_for(request, scope)[:1])
-    for number in _NUMBER.findall(f"{request} {rule}"):
+    rules = rules_for(request, scope)
+    for number in _NUMBER.findall(" ".join([request, *rules[:1]])):
         if number not in code and number not in ("0", "1"):
             yield f"The code must use {number}."
     for name in names_given(request):
         if name.lower() not in code.lower():
             yield f"Use the name {name}."
-    for folder in filter(os.path.isdir, re.findall(r"\w[\w-]*", rule) if wants_a_file(request) else ()):
-        if folder not in code and "/" not in request:
-            yield f"The file's path must start with {folder}/"
+    on_saving = " ".join(filter(wants_a_file, rules)) if wants_a_file(request) and "/" not in request else ""
+    for word in re.findall(r"\w[\w-]*/?", on_saving):
+        if (word.endswith("/") or os.path.isdir(word)) and word not in code:  # noqa: PTH112
+            yield f"The file's path must start with {word.removesuffix('/')}/"

@@ -41,11 +41,7 @@ def label_in(mentions: Mentions) -> Column | None:
 
 def grouped_in(mentions: Mentions) -> str:
     """For "the mean score per team"."""
-    groups = [
-        column
-        for column, words in mentions.columns.items()
-        if re.search(r"(?i)\b(?:each|per|by|every) $", mentions.request[: words[0].start()])
-    ]
+    groups = mentions.groups
     return _figures(mentions, groups[0]) if len(groups) == 1 and not groups[0].holds_dates else ""
 
 
@@ -106,7 +102,11 @@ def _statistic(mentions: Mentions) -> str:
         for name, words in _STATISTICS.items()
         if re.search(rf"(?i)\b(?:{words})\b", mentions.other_words)
     )
-    return next(found, "")
+    rows = stems(
+        " ".join([mentions.table.name, *(text for named in mentions.values.values() for text in named)])
+    )
+    counted = stems(" ".join(re.findall(r"(?i)\b(?:most|fewest) (\w+s)\b", mentions.other_words)))
+    return next(found, "size" if counted & rows else "")
 
 
 def _figures(mentions: Mentions, group: Column) -> str:

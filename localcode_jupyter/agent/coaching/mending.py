@@ -46,7 +46,10 @@ def mended(reply: AssistantMessage, scope: Scope) -> AssistantMessage:
 
 
 def mended_code(code: str, scope: Scope) -> str:
-    request, code = scope.turn.request, _on_real_tables(code, scope)
+    request, code = (
+        scope.turn.request,
+        _on_real_tables(_printed_whole(_with_earlier_code(code, scope)), scope),
+    )
     tables = tables_used_by(code, scope)
     code = _spelt_as_asked(code, request, tables)
     for table in tables:
@@ -67,6 +70,29 @@ def copied_names(code: str) -> list[str]:
 
 def tool_call(tool: str, **arguments: str) -> ToolCall:
     return ToolCall(tool, json.dumps(arguments, ensure_ascii=False))
+
+
+def _with_earlier_code(code: str, scope: Scope) -> str:
+    """A skill's line of `CODE` stands for the work just done, which the model cannot quote."""
+    steps = (step for turn in reversed(scope.history) for step in reversed(turn.steps))
+    done = (
+        call.parsed_arguments["code"]
+        for call, result in steps
+        if call.name == "python" and not result.is_error
+    )
+    return re.sub(
+        r"(?m)^CODE$", lambda line: next(done, line[0]).replace("\\", "\\\\").replace('"""', '\\"' * 3), code
+    )
+
+
+def _printed_whole(code: str) -> str:
+    """Begun with `print(`, it may close that bracket in mid-expression."""
+    match _parse(code).body:
+        case [ast.Expr(ast.Call(ast.Name("print")))]:
+            return code
+        case [ast.Expr()] if code.startswith("print("):
+            return f"print({code.removeprefix('print')})"
+    return code
 
 
 def _on_real_tables(code: str, scope: Scope) -> str:

@@ -65,6 +65,16 @@ class Mentions:
         return [column for column in self.columns if column.holds_numbers]
 
     @property
+    def groups(self) -> list[Column]:
+        """Those that it goes by, as in "per team" or "over time"."""
+        leads = {column: self.request[: words[0].start()] for column, words in self.columns.items()}
+        return [
+            column
+            for column in leads
+            if re.search(r"(?i)\b(?:each|per|by|every|over|against) $", leads[column])
+        ]
+
+    @property
     def other_words(self) -> str:
         """The request less its columns, so that one called `total_due` does not ask for a sum."""
         text = self.request

@@ -5,37 +5,25 @@ from importlib.util import find_spec
 
 from localcode_jupyter.agent.coaching.cell_edits import cell_to_edit
 from localcode_jupyter.agent.coaching.formulas import grouped_in, rows_in
-from localcode_jupyter.agent.coaching.mending import tool_call
 from localcode_jupyter.agent.coaching.mentions import Mentions, likeliest, tables_in_view, words_of
+from localcode_jupyter.agent.coaching.skill_starts import skill_is_done, skill_start
 from localcode_jupyter.agent.coaching.tips import first_step_for
-from localcode_jupyter.agent.coaching.wording import FILE_NAME, only_asks, stems, wants_a_chart, wants_a_fix
+from localcode_jupyter.agent.coaching.wording import (
+    only_asks,
+    speaks_of_a_cell,
+    stems,
+    wants_a_chart,
+    wants_a_file,
+    wants_a_fix,
+    wants_an_explanation,
+)
 from localcode_jupyter.agent.scope import Scope
-from localcode_jupyter.conversation import ToolCall
-from localcode_jupyter.project.skills import SKILL_HEADING
-from localcode_jupyter.syntax import SKILL_NAME
 from localcode_jupyter.tools.tables import Table
 
 CODE = "```python\n"
 
-_REMEMBER = re.compile(
-    r"(?i)(?:please |also |(?:from now on|going forward|in (?:the )?future),? )*"
-    r"(?:(?:remember|(?:keep|bear) in mind|don'?t forget|make a note)"
-    r"(?: that| to|[:,]|(?= (?:I|we|my|our)\b))"
-    r"|(?:note )?for (?:future reference|the future|later)[:,]?(?: that)?) ((?:(?!\. )[^\n?])+)(?:\. [^?]*)?"
-)
 _FORGET = re.compile(r"(?i)(?:please )?forget (?:that|what)\b")
-_BLOCK = re.compile(r"(?ms)^([^\n]*)\n\n?```python\n(.*?)\n```")
-"""A skill's block, and the line that leads to it."""
-_PLACEHOLDER = re.compile(r"\b[A-Z][A-Z_-]{3,}\b(?:\.\w+)?")
-_FIRST_WORDS = re.compile(r"\s*\S*(?: \S+)?")
-
-
-def dictated_call(scope: Scope) -> ToolCall | None:
-    """What is to be remembered is saved in the user's own words."""
-    dictated = _REMEMBER.fullmatch(scope.turn.request)
-    if dictated and "memory" in scope.tools and not scope.turn.steps:
-        return tool_call("memory", action="add", content=dictated[1])
-    return None
+_BY_TOOL = re.compile(r"(?m)^(?:Write (\S+) with the write tool|Read (\S+), then)")
 
 
 def code_failed(scope: Scope) -> bool:
@@ -47,35 +35,45 @@ def code_failed(scope: Scope) -> bool:
 
 def opening_for(scope: Scope) -> str:
     message, steps = scope.turn.message, scope.turn.steps
+    if skill_is_done(scope):
+        return "The"  # Left to itself, it goes on to do the same with every table.
     if steps:
         return CODE if code_failed(scope) else f"{CODE}print(" * _has_only_prepared(scope)
     if scope.permissions.mode == "plan":
         return ""
     if "memory" in scope.tools and _FORGET.match(message.text):
         return f'{CODE}tools.memory(action="remove", old="'
-    if blocks := _BLOCK.findall(message.context.partition(SKILL_HEADING)[2]):
-        return CODE + _fixed_start(blocks, SKILL_NAME.sub("", message.text), tables_in_view(scope))
+    if start := skill_start(scope):
+        return CODE + start
+    if order := _BY_TOOL.search(message.text):
+        return CODE + (
+            f'tools.write(path={order[1]!r}, content="""'
+            if order[1]
+            else f"tools.read(path={order[2]!r})\n```"
+        )
     if cell := cell_to_edit(scope):
         return CODE + _same_start(cell.source, message.text)
+    if wants_an_explanation(message.text):
+        return "This cell"
     if wants_a_fix(message.text) and not only_asks(message.text) and (error := scope.namespace.last_error()):
         return CODE + _same_start(error.removeprefix(CODE), message.text)
-    if first_step_for(message.text, scope) or not any(
-        stems(message.text) & words_of(each) for each in tables_in_view(scope)
-    ):
+    return "" if first_step_for(message.text, scope) else _about_data(message.text, tables_in_view(scope))
+
+
+def _about_data(request: str, tables: list[Table]) -> str:
+    if not any(stems(request) & words_of(table) for table in tables) or speaks_of_a_cell(request):
         return ""
-    if wants_a_chart(message.text) and find_spec("matplotlib"):
-        return (
-            f"{CODE}import matplotlib.pyplot as plt\n\n{_what_to_plot(message.text, tables_in_view(scope))}"
-        )
-    return f"{CODE}print(" * only_asks(message.text)
+    if wants_a_chart(request) and find_spec("matplotlib"):
+        subject = _what_to_plot(Mentions(request, likeliest(tables, request)))
+        return f"{CODE}import matplotlib.pyplot as plt\n\n{subject}"
+    return f"{CODE}print(" if only_asks(request) else CODE * wants_a_file(request)
 
 
-def _what_to_plot(request: str, tables: list[Table]) -> str:
-    mentions = Mentions(request, likeliest(tables, request))
+def _what_to_plot(mentions: Mentions) -> str:
     if mentions.table.library != "pandas":
         return ""
     if grouped := grouped_in(mentions):
-        return f"{grouped}.plot(kind="
+        return f"{grouped}.plot(kind='"
     return f"{rows_in(mentions)}.plot(" if "[" in rows_in(mentions) else ""
 
 
@@ -91,21 +89,3 @@ def _has_only_prepared(scope: Scope) -> bool:
     made = scope.namespace.names_in(str(call.parsed_arguments.get("code", ""))).assigned
     is_silent = any(result.text.startswith(f"{table.name}: ") for table in scope.namespace.tables(made))
     return is_silent and not later and only_asks(scope.turn.request)
-
-
-def _fixed_start(blocks: list[tuple[str, str]], request: str, tables: list[Table]) -> str:
-    """The start of the block that fits best, up to where the model has something to decide."""
-    words = stems(FILE_NAME.sub("", request))
-    _, code = max(blocks, key=lambda block: len(stems(block[0]) & words))
-    files, start, end = FILE_NAME.findall(request), "", 0
-    for placeholder in _PLACEHOLDER.finditer(code):
-        start, end = start + code[end : placeholder.start()], placeholder.end()
-        if placeholder[0] == "TABLE" and tables:
-            start += likeliest(tables, request).name
-        elif "FILE." in placeholder[0] and files:
-            start += files.pop(0)
-        else:
-            break
-    if start:
-        return start
-    return re.findall(_FIRST_WORDS, code)[0] if re.search(r"\w", request) else f"{code}\n"

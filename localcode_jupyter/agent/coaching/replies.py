@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 from localcode_jupyter.agent.coaching import answer_checks, code_checks
+from localcode_jupyter.agent.coaching.dictation import dictated_reply
 from localcode_jupyter.agent.coaching.doubts import doubts_about
-from localcode_jupyter.agent.coaching.mending import code_of, mended
-from localcode_jupyter.agent.coaching.openings import CODE, dictated_call, opening_for
+from localcode_jupyter.agent.coaching.mending import code_of, mended, tool_call
+from localcode_jupyter.agent.coaching.openings import CODE, opening_for
+from localcode_jupyter.agent.coaching.wording import wants_a_text_cell
 from localcode_jupyter.agent.scope import Scope
 from localcode_jupyter.conversation import AssistantMessage, Request, UserMessage
 from localcode_jupyter.events import Retracted
@@ -16,8 +18,8 @@ _LONGEST_REPLY = 600
 
 
 def checked_reply(request: Request, scope: Scope) -> AssistantMessage:
-    if call := dictated_call(scope):
-        return AssistantMessage(calls=(call,))
+    if dictated := dictated_reply(scope):
+        return dictated
     if [result.is_error for _, result in scope.turn.steps[-_MOST_TRIES:]] == [True] * _MOST_TRIES:
         return answer_checks.honest_answer(scope)
     request = replace(request, max_tokens=_LONGEST_REPLY, opening=opening_for(scope))
@@ -32,6 +34,12 @@ def checked_reply(request: Request, scope: Scope) -> AssistantMessage:
 
 
 def _accepted(reply: AssistantMessage, request: Request, scope: Scope) -> AssistantMessage:
+    if not reply.calls and wants_a_text_cell(scope.turn.request) and not scope.turn.steps:
+        return replace(
+            reply,
+            text="",
+            calls=(tool_call("notebook", action="insert", kind="markdown", source=reply.text),),
+        )
     if not reply.calls:
         answer = answer_checks.with_its_result(reply.text, scope)
         return replace(reply, text=answer_checks.with_what_was_spared(answer, scope))

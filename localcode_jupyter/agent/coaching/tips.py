@@ -12,17 +12,34 @@ import tomlkit
 from localcode_jupyter.agent.coaching.conditions import condition_in, dates_of, sole_condition_in
 from localcode_jupyter.agent.coaching.formulas import extreme_in, few_rows_in, grouped_in, merge_in, values_in
 from localcode_jupyter.agent.coaching.mentions import Mentions, likeliest, tables_in_view, words_of
-from localcode_jupyter.agent.coaching.wording import FILE_NAME, names_given, only_looks, stems, wants_a_file
+from localcode_jupyter.agent.coaching.wording import (
+    FILE_NAME,
+    names_given,
+    only_looks,
+    speaks_of_a_cell,
+    stems,
+    wants_a_file,
+)
 from localcode_jupyter.agent.scope import Scope
 from localcode_jupyter.files import read_text
+from localcode_jupyter.text import clip
 from localcode_jupyter.tools.tables import Table
 
 _MOST_RULES = 3
 _LONGEST_RULE = 200
+_LONGEST_REQUEST = 600
 _DRESSED_NUMBER = re.compile(r" *-?[$€£]? ?-?\d+(?:,\d{3})*(?:\.\d+)? ?(?:[%$€£]|[a-z]{2,3})? *")
 
 
 def tips_for(request: str, scope: Scope) -> str:
+    if len(request) > _LONGEST_REQUEST:
+        return ""
+    if speaks_of_a_cell(request):
+        return "".join(
+            f"That cell is:\n{clip(cell.source, _LONGEST_REQUEST)}"
+            for cell in scope.notebook.cells()
+            if cell.selected
+        )
     rules = (f"You know: {rule}" for rule in rules_for(request, scope))
     recipes = (text for tip, text in _recipes(request, scope) if "unless" not in tip)
     return "\n".join([*rules, *recipes])

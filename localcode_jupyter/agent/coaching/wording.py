@@ -32,6 +32,8 @@ _NEW_CELL = re.compile(r"(?i)\b(?:a|new|another) cell\b")
 _LASTING = re.compile(
     r"(?i)\b(?:always|never|from now on|(?:I|we) (?:am|are|prefer|use|work)|(?:my|our) \w+ (?:is|are))\b"
 )
+_LONGEST_GUESSED_FROM = 200
+"""Characters. A longer message holds a skill's words by chance."""
 _COUNTS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _FILLER = re.compile(
     "about|all|and|are|can|did|each|for|from|has|have|how|into|many|not|one|that|the|there|this|use|was|were"
@@ -53,7 +55,7 @@ def wants_a_change(request: str) -> bool:
 
 
 def wants_a_file(request: str) -> bool:
-    return bool(re.search(r"(?i)\b(?:save|export|write|dump)\b", request))
+    return bool(re.search(r"(?i)\b(?:saved?|export|write|dump)\b", request))
 
 
 def wants_a_chart(request: str) -> bool:
@@ -77,6 +79,23 @@ def names_given(request: str) -> list[str]:
     return list(map("".join, found))
 
 
+def speaks_of_a_cell(request: str) -> bool:
+    return bool(re.search(r"(?i)\b(?:this|the (?:selected|current)) cell\b", request))
+
+
+def wants_an_explanation(request: str) -> bool:
+    """Of a cell, which must then not be run."""
+    return speaks_of_a_cell(request) and bool(
+        re.match(r"(?i)(?:please )?(?:explain|describe|what does)\b", request)
+    )
+
+
+def wants_a_text_cell(request: str) -> bool:
+    return bool(
+        re.search(r"(?i)\b(?:add|insert|write|create|make) an? (?:new )?(?:markdown|text) cell\b", request)
+    )
+
+
 def wants_a_cell_edit(request: str) -> bool:
     return bool(_CELL_EDIT.search(request)) and not (_NEW_CELL.search(request) or only_asks(request))
 
@@ -94,12 +113,13 @@ def extreme_wanted(request: str) -> str:
 
 
 def matching_skills(request: str, skills: Skills) -> list[Skill]:
-    """Those whose whole name, of two words or more, is in the request, or most of whose description is."""
-    words = stems(request)
+    """Those whose name, of two words or more, is in the request, or most of whose description is."""
+    run = _run_of(request) if len(request) <= _LONGEST_GUESSED_FROM else ""
+    words = set(run.split())
     return [
         skill
         for skill in skills.by_name.values()
-        if (len(name := stems(skill.name)) > 1 and name <= words)
+        if (len(stems(skill.name)) > 1 and f" {_run_of(skill.name)} " in f" {run} ")
         or max(len(purpose := stems(skill.description.partition(". ")[0])) / 2, 2) < len(purpose & words)
     ]
 
@@ -112,8 +132,13 @@ def in_digits(request: str) -> str:
 
 
 def stems(text: str) -> set[str]:
+    return set(_run_of(text).split())
+
+
+def _run_of(text: str) -> str:
+    """Its stems, in their order."""
     words = re.findall(r"[^\W_]{3,}", text.lower())
-    return {word.removesuffix("s") for word in words if not _FILLER.fullmatch(word)}
+    return " ".join(word.removesuffix("s") for word in words if not _FILLER.fullmatch(word))
 
 
 def _orders(request: str) -> bool:

@@ -99,7 +99,7 @@ def _ask(offers: list[Entry], folder: Path, user: User) -> Entry:
     best = offers[0]
     options = [Option(key, _label(entry, best)) for key, entry in by_key.items()]
     title = f"Download {best.name} ({size_text(best.download_size)}), the best model for this machine?"
-    detail = f"It is kept in {folder}, and needs no network afterwards."
+    detail = f"The model will be kept in {folder}, and needs no network afterwards."
     answer = user.ask(Question(title, (*options, DECLINE), detail, default="1"))
     key = (answer and answer.key) or "1"
     if key not in by_key:
