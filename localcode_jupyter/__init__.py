@@ -1,23 +1,6 @@
 """A coding agent that lives in the Jupyter kernel."""
 
-from __future__ import annotations
+lazy from localcode_jupyter.kernel.extension import load_ipython_extension, unload_ipython_extension
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from IPython.core.interactiveshell import InteractiveShell
-
+__all__ = ["load_ipython_extension", "unload_ipython_extension"]
 __version__ = "0.1.0"
-
-
-def load_ipython_extension(shell: InteractiveShell) -> None:
-    # Imported here so that the model host and the command line never load IPython.
-    from localcode_jupyter.kernel.extension import load
-
-    load(shell)
-
-
-def unload_ipython_extension(shell: InteractiveShell) -> None:
-    from localcode_jupyter.kernel.extension import unload
-
-    unload(shell)

@@ -17,6 +17,8 @@ from localcode_jupyter.errors import LocalCodeError
 from localcode_jupyter.events import Answer, Event, Notice, Progress, Question
 from localcode_jupyter.project.locate import locate_project
 from localcode_jupyter.settings import Settings, load_settings
+lazy from localcode_jupyter.engine.launch import stop_host
+lazy from localcode_jupyter.engine.serve import serve
 
 INTERRUPTED = 130
 BAR_WIDTH = 20
@@ -64,7 +66,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except LocalCodeError as error:
         print(error, file=sys.stderr)
         return 1
-    except (KeyboardInterrupt, EOFError):
+    except KeyboardInterrupt, EOFError:
         return INTERRUPTED
 
 
@@ -115,15 +117,11 @@ def _remove(options: argparse.Namespace) -> None:
 
 
 def _serve(options: argparse.Namespace) -> None:
-    from localcode_jupyter.engine.serve import serve
-
     _fetch(choose_model(_on_device(), _project_folder(), Terminal()))
     serve(options.port)
 
 
 def _stop(options: argparse.Namespace) -> None:
-    from localcode_jupyter.engine.launch import stop_host
-
     print("Stopped the model host." if stop_host() else "No model host is running.")
 
 
@@ -177,4 +175,4 @@ def _print_table(rows: Iterable[Sequence[str]]) -> None:
     columns = list(zip(*rows, strict=True))
     widths = [max(map(len, column)) for column in columns]
     for row in zip(*columns, strict=True):
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        print("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())

@@ -143,7 +143,7 @@ class ToolResult:
         return estimate_tokens(self.text) + len(self.images) * _IMAGE_TOKENS + _FRAME_TOKENS
 
 
-Message = UserMessage | AssistantMessage | ToolResult
+type Message = UserMessage | AssistantMessage | ToolResult
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from localcode_jupyter.conversation import AssistantMessage, ToolResult
 
-Output = dict[str, Any]
+type Output = dict[str, Any]
 """A cell output in the notebook file format."""
 
 
@@ -101,8 +101,8 @@ class Shown:
     output: Output
 
 
-ReplyEvent = TextDelta | ThinkingDelta | Progress | Notice | Retracted | Replied
-Event = ReplyEvent | ToolStarted | ToolOutput | ToolFinished | Aside | Report | OpenFile | Shown
+type ReplyEvent = TextDelta | ThinkingDelta | Progress | Notice | Retracted | Replied
+type Event = ReplyEvent | ToolStarted | ToolOutput | ToolFinished | Aside | Report | OpenFile | Shown
 
 
 @dataclass(frozen=True)

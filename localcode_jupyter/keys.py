@@ -60,7 +60,7 @@ def known_keys() -> list[str]:
     """Every key that we hold, for masking."""
     keys = [_unwrapped(os.environ.get(variable, "")) for variable in KEY_VARIABLES.values()]
     with suppress(SettingError):  # Whatever needs one of those keys reports the broken file.
-        keys += [key for by_origin in _read().keys.values() for key in by_origin.values()]
+        keys += [*by_origin.values() for by_origin in _read().keys.values()]
     return list(filter(None, keys))
 
 
@@ -140,7 +140,7 @@ def _read() -> _KeyFile:
         return _KeyFile.model_validate_json(read_text(key_file()))
     except FileNotFoundError:
         return _KeyFile()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         # The cause is left out, since it quotes the file.
         raise SettingError(f"Could not read {key_file()}. Delete it, and /login again.") from None
 

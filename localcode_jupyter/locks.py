@@ -1,7 +1,5 @@
 """Taking turns between processes, also on a file system that has no locks."""
 
-from __future__ import annotations
-
 import errno
 import sys
 import tempfile
@@ -9,12 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+lazy import fcntl
+
+lazy from filelock import BaseFileLock, FileLock, SoftFileLock, Timeout
 
 from localcode_jupyter.errors import StoreError
-
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
 
 WAIT_SECONDS = 10
 
@@ -23,8 +20,6 @@ WAIT_SECONDS = 10
 def has_locks(folder: Path) -> bool:
     """NFS with no lock service has none, nor have many mounts on clusters. Raises `OSError`."""
     if sys.platform != "win32":
-        import fcntl
-
         with tempfile.TemporaryFile(dir=folder) as probe:
             try:
                 for lock in (fcntl.flock, fcntl.lockf):  # filelock uses the one, and SQLite the other.
@@ -37,8 +32,6 @@ def has_locks(folder: Path) -> bool:
 
 def file_lock(path: Path) -> BaseFileLock:
     """A lock that is free again once its holder has died."""
-    from filelock import FileLock, SoftFileLock
-
     path.parent.mkdir(parents=True, exist_ok=True)
     # Any file system can create a file exclusively.
     return FileLock(path) if has_locks(path.parent) else SoftFileLock(f"{path}.held")
@@ -47,8 +40,6 @@ def file_lock(path: Path) -> BaseFileLock:
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Wait for the lock at `path`, but give up rather than hang on a stuck mount."""
-    from filelock import Timeout
-
     try:
         held = file_lock(path).acquire(timeout=WAIT_SECONDS)
     except Timeout as error:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
+lazy from llama_cpp import Llama
 
 from localcode_jupyter.conversation import Request, UserMessage
 from localcode_jupyter.engine.launch import stop_host
@@ -44,8 +45,8 @@ class Timing:
         return (self.tokens - 1) / (self.total - self.first_token)
 
 
-Ask = Callable[[Request], Timing]
-Pieces = Iterator[tuple[int, int] | None]
+type Ask = Callable[[Request], Timing]
+type Pieces = Iterator[tuple[int, int] | None]
 """None for each piece of text, and last the numbers of tokens in the prompt and in the reply."""
 
 
@@ -80,8 +81,6 @@ def ours(weights: Path) -> Iterator[Ask]:
 
 @contextmanager
 def llama(weights: Path) -> Iterator[Ask]:
-    from llama_cpp import Llama
-
     def pieces(request: Request) -> Pieces:
         text = ""
         for chunk in model.create_chat_completion(**_chat(request)):

@@ -43,7 +43,7 @@ def _work(turns: range, requests: list[Request]) -> float:
     """Seconds from sending each message to the end of its turn, the running of code included."""
     real_stream, shell, waited = OnDevice.stream, fresh_shell(), 0.0
 
-    def recording(provider: OnDevice, request: Request) -> Generator[ReplyEvent, None, None]:
+    def recording(provider: OnDevice, request: Request) -> Generator[ReplyEvent]:
         requests.append(replace(request, max_tokens=1))
         with closing(real_stream(provider, request)) as events:
             for event in events:

@@ -5,7 +5,7 @@ import signal
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from io import StringIO
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -26,19 +26,15 @@ TIME_LIMIT_SECONDS = 300
 _DEAD_PROXY = "http://127.0.0.1:9"
 
 
-System = Callable[[Task, InteractiveShell, OpenNotebook, Attempt], None]
+type System = Callable[[Task, InteractiveShell, OpenNotebook, Attempt], None]
 
 
 @contextmanager
 def attempted(task: Task, system: System) -> Iterator[Attempt]:
     """The scratch folder is the working folder for as long as the context lasts."""
-    start = Path.cwd()
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:  # The host may still be saving.
-        os.chdir(scratch)
-        try:
-            yield _attempt(task, system)
-        finally:
-            os.chdir(start)
+    # The host may still be saving into the folder.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch, chdir(scratch):
+        yield _attempt(task, system)
 
 
 def cut_off_network() -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from IPython.core.interactiveshell import InteractiveShell
+lazy import smolagents
 
 from benchmarks.suite.tasks import Attempt, Task
 from localcode_jupyter.agent.ask import Ask
@@ -83,8 +84,6 @@ def bare(task: Task, shell: InteractiveShell, notebook: OpenNotebook, attempt: A
 
 
 def code_agent(task: Task, shell: InteractiveShell, notebook: OpenNotebook, attempt: Attempt) -> None:
-    import smolagents
-
     class SameWeights(smolagents.Model):
         def generate(self, messages: list[Any], stop_sequences: list[str] | None = None, **_: Any) -> Any:
             said = [(each.role.value, "".join(part["text"] for part in each.content)) for each in messages]

@@ -1,6 +1,7 @@
 """The tasks, their data, and judging an attempt."""
 
 import re
+import tomllib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -10,7 +11,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import tomlkit
 
 ONE_TABLE = ("question", "edit")
 
@@ -79,7 +79,7 @@ class Attempt:
 
 def load_tasks(half: str) -> list[Task]:
     text = Path(__file__).with_name(f"{half}.toml").read_text(encoding="utf-8")
-    return [Task(**task) for task in tomlkit.parse(text).unwrap()["task"]]
+    return [Task(**task) for task in tomllib.loads(text)["task"]]
 
 
 def load(name: str) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 
 from localcode_jupyter.text import estimate_tokens
 
-Fit = Callable[[int], str]
+type Fit = Callable[[int], str]
 """Gives a part's text in about so many characters."""
 
 _SHARES = {

@@ -93,7 +93,7 @@ def _attempt(call: ToolCall, scope: Scope, replaying: bool) -> Outcome:
 def _plan(call: ToolCall, scope: Scope, replaying: bool) -> Action:
     try:
         return read_call(call, scope.tools).plan(workbench(call, scope, replaying=replaying))
-    except (ToolError, OSError):
+    except ToolError, OSError:
         scope.user.show(ToolStarted(call.id, call.name, call.name))
         raise
 

@@ -5,7 +5,6 @@ import threading
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from functools import cached_property
-from typing import TypeVar
 
 from localcode_jupyter.agent.permissions import confirm
 from localcode_jupyter.agent.size import calibrate, request_size
@@ -19,7 +18,6 @@ from localcode_jupyter.providers.fenced import Fenced, without_tools
 from localcode_jupyter.providers.registry import connect
 from localcode_jupyter.settings import Settings, set_in_environment, variable_for
 
-Item = TypeVar("Item")
 _STOP_CHECK_SECONDS = 0.05
 
 
@@ -86,7 +84,7 @@ class Connection:
         trust.record(self._project, "host", host)
 
 
-def stoppable(source: Generator[Item, None, None], stop: threading.Event) -> Iterator[Item]:
+def stoppable[Item](source: Generator[Item], stop: threading.Event) -> Iterator[Item]:
     """Drive `source` from a side thread, so that Stop never waits on a socket."""
     items: queue.SimpleQueue[tuple[Item] | Exception | None] = queue.SimpleQueue()
     abandoned = threading.Event()
@@ -109,8 +107,8 @@ def stoppable(source: Generator[Item, None, None], stop: threading.Event) -> Ite
         abandoned.set()
 
 
-def _pump(
-    source: Generator[Item, None, None],
+def _pump[Item](
+    source: Generator[Item],
     items: queue.SimpleQueue[tuple[Item] | Exception | None],
     abandoned: threading.Event,
 ) -> None:

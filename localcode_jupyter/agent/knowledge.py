@@ -53,7 +53,7 @@ class Knowledge:
         """All of the instructions and the memory."""
         return "\n".join([*(file.text for file in self.instructions.files), self._memory_text])
 
-    def silent(self) -> "Knowledge":
+    def silent(self) -> Knowledge:
         """A copy that neither asks nor tells, for work that the user did not start."""
         twin = copy(self)
         twin._confirm, twin._tell, twin._prompts = _never, _ignore, dict(self._prompts)

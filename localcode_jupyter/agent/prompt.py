@@ -71,7 +71,7 @@ def build_request(scope: Scope, messages: Sequence[Message] | None = None) -> Re
 
 
 def transcript(scope: Scope) -> list[Message]:
-    return [message for turn in scope.history for message in turn.messages]
+    return [*turn.messages for turn in scope.history]
 
 
 def current_compaction(scope: Scope) -> Compaction:

@@ -50,7 +50,7 @@ class HostFolder:
     path: Path
 
     @classmethod
-    def of_this_home(cls) -> "HostFolder":
+    def of_this_home(cls) -> HostFolder:
         # Kernels differ in TMPDIR, which can also be too long for a socket's name.
         shared = HAS_UNIX_SOCKETS and os.access("/tmp", os.W_OK)
         user = os.getuid() if hasattr(os, "getuid") else getpass.getuser()
@@ -59,7 +59,7 @@ class HostFolder:
         taken = shared and os.path.lexists(path) and path.lstat().st_uid != user
         return cls(home_folder() / f"host-{socket.gethostname()[:16]}-{__version__}" if taken else path)
 
-    def of_all_versions(self) -> list["HostFolder"]:
+    def of_all_versions(self) -> list[HostFolder]:
         """Kernels that were started before an upgrade, or in another environment, have their own host."""
         start = glob.escape(self.path.name.removesuffix(__version__))
         return [HostFolder(path) for path in self.path.parent.glob(f"{start}*")]
@@ -90,7 +90,7 @@ class HostFolder:
         try:
             address = Address(**json.loads(read_text(self.path / "address.json")))
             return address if self._is_private() and address.answers() else None
-        except (OSError, TypeError, ValueError):
+        except OSError, TypeError, ValueError:
             return None
 
     def _is_private(self) -> bool:

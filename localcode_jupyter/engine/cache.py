@@ -17,8 +17,8 @@ from typing import Literal
 from localcode_jupyter.engine.tokens import pack, shared_length, unpack
 from localcode_jupyter.errors import StoreError
 
-Blob = bytes | memoryview
-Kind = Literal["slice", "checkpoint", "passing checkpoint", "reply"]
+type Blob = bytes | memoryview
+type Kind = Literal["slice", "checkpoint", "passing checkpoint", "reply"]
 
 _FORMAT = 0x4C434331  # Another number means another schema, or another program's file.
 _PART_SIZE = 1 << 26
@@ -161,9 +161,9 @@ class ContextCache:
         try:
             with closing(self._connect(create)) as database, database:
                 yield database
-        except (sqlite3.OperationalError, OSError):
+        except sqlite3.OperationalError, OSError:
             pass  # Locked, read-only or full: it may work next time.
-        except (sqlite3.DatabaseError, TypeError, ValueError):
+        except sqlite3.DatabaseError, TypeError, ValueError:
             with suppress(OSError):
                 self.delete()
 
@@ -173,7 +173,7 @@ class ContextCache:
             if create and not self.path.exists():
                 self.path.touch(mode=0o600)
             return _open(self.path)
-        except (sqlite3.OperationalError, OSError):
+        except sqlite3.OperationalError, OSError:
             pass
         except sqlite3.DatabaseError:
             with suppress(sqlite3.Error, OSError):

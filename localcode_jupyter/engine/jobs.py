@@ -14,7 +14,7 @@ from localcode_jupyter.engine.request import HostRequest
 from localcode_jupyter.engine.speed import SpeedPoint, Work
 from localcode_jupyter.events import Progress
 
-Steps = Generator[None, None, None]
+type Steps = Generator[None]
 
 SHORT_BATCH = 16
 """Up to this many tokens, a batch is over too soon to be worth interrupting or timing as reading."""

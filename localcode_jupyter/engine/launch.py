@@ -97,7 +97,7 @@ def _stop(folder: HostFolder) -> bool:
     return True
 
 
-def _spawn(folder: HostFolder) -> "subprocess.Popen[bytes] | None":
+def _spawn(folder: HostFolder) -> subprocess.Popen[bytes] | None:
     """None while another host is still starting, or saving on its way out."""
     environment = {name: value for name, value in os.environ.items() if name not in KEY_VARIABLES.values()}
     environment = HOST_VARIABLES | environment | {"LOCALCODE_HOME": str(home_folder())}

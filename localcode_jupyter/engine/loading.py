@@ -32,7 +32,7 @@ class ModelFile:
     """The context window, if the user chose one."""
 
     @classmethod
-    def at(cls, path: Path, window: int | None) -> "ModelFile":
+    def at(cls, path: Path, window: int | None) -> ModelFile:
         try:
             shards = [shard.stat() for shard in shard_paths(path)]
         except OSError as error:

@@ -26,7 +26,7 @@ class HostOptions(BaseModel):
     """Names the reply, for "Answer now". With one, the stream also has progress and the exact tokens."""
 
     @classmethod
-    def from_settings(cls, settings: Settings, weights: Path) -> "HostOptions":
+    def from_settings(cls, settings: Settings, weights: Path) -> HostOptions:
         return cls(
             weights=weights.absolute(),
             context_window=settings.context_window,

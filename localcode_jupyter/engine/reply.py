@@ -157,7 +157,7 @@ class Reply(ReadingJob):
         was_calling = self._writer.calling
         self._tokens += tokens
         self._drafter.extend(tokens)
-        self._show([delta for token in tokens for delta in self._writer.add(token)])
+        self._show([*self._writer.add(token) for token in tokens])
         if self._writer.calling and not was_calling:
             self.send(Progress("Writing a tool call"))
 

@@ -37,7 +37,7 @@ def _joined(content: Any) -> Any:
     return "\n".join(part["text"] for part in content)
 
 
-Text = Annotated[str, BeforeValidator(_joined)]
+type Text = Annotated[str, BeforeValidator(_joined)]
 
 
 class _Item(BaseModel):
@@ -100,7 +100,7 @@ class HostRequest(BaseModel):
         return body | {"input": [{"role": "user", "content": text}]} if isinstance(text, str) else body
 
     @model_validator(mode="after")
-    def _can_be_met(self) -> "HostRequest":
+    def _can_be_met(self) -> HostRequest:
         if self.must_call and not self._offered_tools():
             raise ValueError("`tool_choice` asks for a tool that is not in `tools`")
         return self

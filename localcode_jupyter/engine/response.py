@@ -14,7 +14,7 @@ from localcode_jupyter.engine.speed import model_name
 from localcode_jupyter.errors import ContextOverflow, ModelError
 from localcode_jupyter.events import TextDelta, ThinkingDelta
 
-Json = dict[str, Any]
+type Json = dict[str, Any]
 
 
 def error_of(error: ModelError) -> Json:

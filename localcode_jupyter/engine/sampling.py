@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-Logits = NDArray[np.float32]
+type Logits = NDArray[np.float32]
 
 NEGLIGIBLE = 20
 """A token that is e^20 times less likely than the best is not worth sorting."""

@@ -84,7 +84,7 @@ class _Models(_PublicHandler):
 
 
 class _Responses(_PublicHandler):
-    _relay: "asyncio.Task[None] | None" = None
+    _relay: asyncio.Task[None] | None = None
     _began = False
 
     async def post(self) -> None:
@@ -92,7 +92,7 @@ class _Responses(_PublicHandler):
         try:
             # Ours replace any that were sent, so a client can name no file.
             body = json.loads(self.request.body) | {"localcode": options}
-        except (TypeError, ValueError, RecursionError):
+        except TypeError, ValueError, RecursionError:
             raise self.refusal(400, "The body is not a JSON object.") from None
         self._relay = asyncio.create_task(self._pass_on(body))
         try:

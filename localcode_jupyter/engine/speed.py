@@ -114,5 +114,5 @@ def _rate(tokens: float, seconds: float) -> float | None:
 def _read_totals() -> dict[str, Work]:
     try:
         return _TOTALS.validate_json((home_folder() / "speeds.json").read_bytes())
-    except (OSError, ValidationError):
+    except OSError, ValidationError:
         return {}

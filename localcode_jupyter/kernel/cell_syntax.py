@@ -23,7 +23,7 @@ class AgentLine(EscapedCommand):
     priority = 0
 
     @classmethod
-    def find(cls, tokens_by_line: Sequence[Sequence[TokenInfo]]) -> "AgentLine | None":
+    def find(cls, tokens_by_line: Sequence[Sequence[TokenInfo]]) -> AgentLine | None:
         for line in tokens_by_line:
             words = [token for token in line[:12] if token.string.strip()]
             if (

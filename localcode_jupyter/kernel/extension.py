@@ -13,17 +13,17 @@ from localcode_jupyter.kernel.recent_error import recent_error
 from localcode_jupyter.project.locate import locate_project
 from localcode_jupyter.project.packages import make_importable
 from localcode_jupyter.syntax import agent_text
+lazy from localcode_jupyter.kernel.completion import complete
+lazy from localcode_jupyter.kernel.magic import magic_for
 
 
-def load(shell: InteractiveShell) -> None:
+def load_ipython_extension(shell: InteractiveShell) -> None:
     if message_cell_to_call in shell.input_transformers_cleanup:
         return
 
     @no_var_expand
     def agent(line: str, cell: str | None = None) -> None:
         """Send a message to the agent, or run a command. `%agent /help` lists the commands and flags."""
-        from localcode_jupyter.kernel.magic import magic_for
-
         magic_for(shell).run(line if cell is None else f"{line}\n{cell}")
 
     shell.register_magic_function(agent, "line_cell")
@@ -37,7 +37,7 @@ def load(shell: InteractiveShell) -> None:
         make_importable(locate_project(project_folder(shell, notebook_path(shell))))
 
 
-def unload(shell: InteractiveShell) -> None:
+def unload_ipython_extension(shell: InteractiveShell) -> None:
     if message_cell_to_call not in shell.input_transformers_cleanup:
         return
     for magics in shell.magics_manager.magics.values():
@@ -51,6 +51,4 @@ def unload(shell: InteractiveShell) -> None:
 def _complete(context: CompletionContext) -> SimpleMatcherResult:
     if context.full_text.strip() != "$" and agent_text(context.full_text) is None:
         return {"completions": []}
-    from localcode_jupyter.kernel.completion import complete
-
     return complete(context.text_until_cursor)

@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from IPython.core.interactiveshell import InteractiveShell
+lazy import psutil
 
 
 def notebook_path(shell: InteractiveShell) -> Path | None:
@@ -27,8 +28,6 @@ def project_folder(shell: InteractiveShell, notebook: Path | None) -> Path:
 @cache
 def _given_to_runner() -> Path | None:
     """These runners tell the kernel nothing, and may pass on the name of the notebook that started them."""
-    import psutil
-
     try:
         runner = psutil.Process(os.getppid())
         words, folder = runner.cmdline(), runner.cwd()

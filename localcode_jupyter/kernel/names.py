@@ -45,6 +45,6 @@ def _locals_of(node: ast.AST) -> set[str]:
         scope: list[ast.AST] = [node]
     else:
         scope = [generator.target for generator in getattr(node, "generators", [])]
-    parts = [part for root in scope for part in ast.walk(root)]
+    parts = [*ast.walk(root) for root in scope]
     stored = {part.id for part in parts if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)}
     return stored | {part.arg for part in parts if isinstance(part, ast.arg)}

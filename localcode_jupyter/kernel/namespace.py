@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from types import BuiltinFunctionType, FunctionType, ModuleType
+from types import BuiltinFunctionType, FunctionType, LazyImportType, ModuleType
 
 from IPython.core.interactiveshell import InteractiveShell
 
@@ -22,7 +22,7 @@ from localcode_jupyter.tools.tables import Table
 
 _MOST_CHANGES = 8
 _LONGEST_FAILED_CELL = 2000
-_NOT_HIDDEN = object()
+_NOT_HIDDEN = sentinel("_NOT_HIDDEN")
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class LiveNamespace:
     def names_in(self, code: str) -> NamesUsed:
         try:
             used = names_used(self._shell.transform_cell(code))
-        except (SyntaxError, ValueError, RuntimeError, MemoryError):
+        except SyntaxError, ValueError, RuntimeError, MemoryError:
             return NamesUsed()
         return replace(
             used, undefined=frozenset(name for name in used.inputs if name not in self._shell.user_ns)
@@ -133,4 +133,4 @@ def _is_imported(value: object) -> bool:
     kind = type(value)
     if issubclass(kind, FunctionType | BuiltinFunctionType | type):
         return value.__module__ != "__main__"
-    return issubclass(kind, ModuleType)
+    return issubclass(kind, ModuleType | LazyImportType)

@@ -1,22 +1,17 @@
 """Which threads are a notebook's, also once the browser tells of a move."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy from IPython.core.interactiveshell import InteractiveShell
 
 from localcode_jupyter.errors import LocalCodeError
 from localcode_jupyter.kernel.location import project_folder
 from localcode_jupyter.project.locate import locate_project
 from localcode_jupyter.project.threads.store import store_of
-
-if TYPE_CHECKING:
-    from IPython.core.interactiveshell import InteractiveShell
-
-    from localcode_jupyter.agent.session import Session
+lazy from localcode_jupyter.agent.session import Session
 
 
 def owner_of_cells(shell: InteractiveShell, path: Path | None) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+lazy from nbformat.v4 import to_notebook_json
+
 from localcode_jupyter.errors import ToolError
 from localcode_jupyter.events import Output
 from localcode_jupyter.files import read_text
@@ -42,8 +44,6 @@ class SavedNotebook:
     def _read(self) -> dict[str, Any]:
         if self._path is None:
             return {}
-        from nbformat.v4 import to_notebook_json
-
         try:
             # nbformat.read would give the cells of an older file new random ids on each reading.
             cells = to_notebook_json(json.loads(read_text(self._path))).cells
@@ -51,5 +51,5 @@ class SavedNotebook:
                 cell.get("id", f"cell{place}"): {"cell_type": cell.cell_type, "source": "", **cell}
                 for place, cell in enumerate(cells, 1)
             }
-        except (OSError, ValueError, AttributeError, TypeError, RecursionError):
+        except OSError, ValueError, AttributeError, TypeError, RecursionError:
             return {}  # Not saved yet, or not a notebook. The agent can work without one.

@@ -19,7 +19,7 @@ def ask_by_typing(question: Question) -> Answer | None:
         prompt = f"{title}\n{separator.join(choices)}{separator}> "
         while (answer := _understood(input(prompt).strip(), question)) is None:
             prompt = f"Type one of: {', '.join(option.key for option in question.options)} > "
-    except (StdinNotImplementedError, EOFError):
+    except StdinNotImplementedError, EOFError:
         return None
     return answer
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from localcode_jupyter.errors import ToolError
 from localcode_jupyter.files import write_atomically
 
-PathLike = str | Path
+type PathLike = str | Path
 
 
 def input_file(name: PathLike) -> Path:

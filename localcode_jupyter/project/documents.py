@@ -12,7 +12,7 @@ from localcode_jupyter.home import home_folder
 from localcode_jupyter.project.locate import Project, real_path
 from localcode_jupyter.project.trust import is_recorded, record
 
-Confirm = Callable[[str], bool]
+type Confirm = Callable[[str], bool]
 """Asks the user a yes-or-no question. The answer is no where nobody can be asked."""
 
 LONGEST_DOCUMENT = 1_000_000

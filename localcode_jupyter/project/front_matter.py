@@ -9,6 +9,8 @@ import re
 import textwrap
 from contextlib import suppress
 
+lazy import yaml
+
 from localcode_jupyter.project.documents import tidy
 
 _BLOCK = re.compile(r"\s*-{3,}[^\S\n]*\n(.*?)^-{3,}[^\S\n]*$", re.DOTALL | re.MULTILINE)
@@ -41,8 +43,6 @@ def _value(written: str) -> str:
 
 
 def _unquote(written: str) -> str:
-    import yaml
-
     if quoted := _ONE_QUOTED.fullmatch(written):
         with suppress(yaml.YAMLError):
             return str(yaml.load(quoted[1], getattr(yaml, "CBaseLoader", yaml.BaseLoader)))

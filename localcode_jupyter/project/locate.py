@@ -1,7 +1,5 @@
 """Where a project, its workspace and its state are."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import stat
@@ -9,13 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from localcode_jupyter.errors import SettingError
 from localcode_jupyter.home import home_folder
-
-if TYPE_CHECKING:
-    from localcode_jupyter.settings import Settings
+lazy from localcode_jupyter.settings import Settings
 
 STATE_NAME = ".localc"
 

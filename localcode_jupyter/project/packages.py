@@ -11,6 +11,7 @@ import sys
 import sysconfig
 from functools import lru_cache
 from pathlib import Path
+lazy import venv
 
 from localcode_jupyter.locks import locked
 from localcode_jupyter.project.locate import Project
@@ -43,8 +44,6 @@ def create_environment(project: Project) -> Path:
     python = scripts_folder(folder) / ("python.exe" if os.name == "nt" else "python")
     # venv refuses a path that holds the separator, and then so will pip.
     if not python.exists() and os.pathsep not in str(folder):
-        import venv
-
         with locked(project.lock):
             for link in python.parent.glob("python*"):
                 if not link.exists():  # The Python that made it is gone. The packages are still good.

@@ -162,7 +162,7 @@ def _entries(reader: Reader, folder: Path) -> list[os.DirEntry[str]]:
     try:
         with os.scandir(folder) as entries:
             shown = [entry for entry in entries if not entry.name.startswith((".", "__"))]
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return []
     except OSError as error:
         reader.note(folder, f"could not be read: {reason(error)}")

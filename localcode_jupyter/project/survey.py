@@ -41,7 +41,7 @@ def _files(top: Path) -> Iterator[Path]:
 def _glimpse(path: Path, project: Project) -> str:
     try:
         text = "" if is_likely_secret(path, project.workspace) else _opening(path)
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return ""
     return f": {clip(' '.join(text.split()), _LONGEST_GLIMPSE)}" if text.strip() else ""
 

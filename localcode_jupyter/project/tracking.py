@@ -18,7 +18,7 @@ def is_tracked(project: Project, name: str) -> bool:
     entry = re.compile(rf"{re.escape(STATE_NAME)}(\0|/{re.escape(name)})".encode())
     try:
         return any(entry.search(_tracked(top, project.state)) for top in repositories(project.folder))
-    except (OSError, UnicodeError, subprocess.SubprocessError):
+    except OSError, UnicodeError, subprocess.SubprocessError:
         return True
 
 

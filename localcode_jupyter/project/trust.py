@@ -42,7 +42,7 @@ def is_trusted(project: Project) -> bool:
         with (project.state / "id").open(encoding="ascii") as file:
             state_id = file.read(2 * _ID_BYTES)
         return any(map(os.path.lexists, _state_records(project, state_id)))
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         return False
 
 

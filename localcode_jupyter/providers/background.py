@@ -7,9 +7,7 @@ from collections.abc import Coroutine, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 TICK = 0.2
 """Seconds between two chances to stop."""
@@ -18,14 +16,14 @@ _THREAD_NAME = "localcode-network"
 _starting = threading.Lock()
 
 
-def submit(work: Coroutine[Any, Any, T]) -> Future[T]:
+def submit[T](work: Coroutine[Any, Any, T]) -> Future[T]:
     with _starting:
         loop = _loop()
     return asyncio.run_coroutine_threadsafe(work, loop)
 
 
 @contextmanager
-def running(work: Coroutine[Any, Any, T]) -> Iterator[Future[T]]:
+def running[T](work: Coroutine[Any, Any, T]) -> Iterator[Future[T]]:
     """Leaving the block cancels what is left of the work, which closes its connection."""
     future = submit(work)
     try:
@@ -40,7 +38,7 @@ def ticks(future: Future[Any]) -> Iterator[None]:
         yield
 
 
-def run(work: Coroutine[Any, Any, T], stop: threading.Event | None = None) -> T:
+def run[T](work: Coroutine[Any, Any, T], stop: threading.Event | None = None) -> T:
     """Wait for the result, or raise `KeyboardInterrupt` once `stop` is set."""
     with running(work) as future:
         for _ in ticks(future):

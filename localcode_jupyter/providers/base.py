@@ -17,10 +17,10 @@ class Provider(Protocol):
     def remote_host(self) -> str | None:
         """Where requests go, or None if they stay on this machine."""
 
-    def load(self) -> Generator[Progress | Notice | Model, None, None]:
+    def load(self) -> Generator[Progress | Notice | Model]:
         """Get the model ready, ending with its description. Runs before every turn."""
 
-    def stream(self, request: Request) -> Generator[ReplyEvent, None, None]:
+    def stream(self, request: Request) -> Generator[ReplyEvent]:
         """Yield one reply, ending with `Replied`, or raise `ModelError`."""
 
     def read_ahead(self, request: Request) -> None:

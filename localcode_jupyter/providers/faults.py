@@ -42,7 +42,7 @@ class Fault:
     headers: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, payload: Any, status: int = 0, headers: Mapping[str, str] | None = None) -> "Fault":
+    def read(cls, payload: Any, status: int = 0, headers: Mapping[str, str] | None = None) -> Fault:
         error = _innermost(payload)
         details = {**_mapping(error.get("details")), **_mapping(error.get("metadata")), **error}
         names = ("code", "type", "param", "error_code", "error_type")

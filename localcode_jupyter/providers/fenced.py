@@ -1,12 +1,11 @@
 """Tools for a model that has no tool syntax: it writes a fenced block, and is sent the output."""
 
+import tomllib
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-
-import tomlkit
 
 from localcode_jupyter.conversation import (
     AssistantMessage,
@@ -36,13 +35,13 @@ class Fenced:
     def remote_host(self) -> str | None:
         return self._inner.remote_host
 
-    def load(self) -> Generator[Progress | Notice | Model, None, None]:
+    def load(self) -> Generator[Progress | Notice | Model]:
         return self._inner.load()
 
     def read_ahead(self, request: Request) -> None:
         self._inner.read_ahead(without_tools(request))
 
-    def stream(self, request: Request) -> Generator[ReplyEvent, None, None]:
+    def stream(self, request: Request) -> Generator[ReplyEvent]:
         reader, reply = FenceReader(request.tools), AssistantMessage()
         with closing(self._inner.stream(without_tools(request))) as events:
             for event in events:
@@ -76,7 +75,7 @@ def _instructions(tools: Sequence[ToolSpec]) -> str:
 
 @cache
 def _examples(tools: frozenset[str]) -> list[Message]:
-    examples = tomlkit.parse(read_text(Path(__file__).with_name("fenced_examples.toml"))).unwrap()["example"]
+    examples = tomllib.loads(read_text(Path(__file__).with_name("fenced_examples.toml")))["example"]
     return [
         message
         for example in examples

@@ -59,7 +59,7 @@ class FenceReader:
     def _calls(self, code: str) -> tuple[ToolCall, ...]:
         try:
             calls = tuple(self._tool_call(statement) for statement in ast.parse(code).body)
-        except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        except SyntaxError, ValueError, TypeError, RecursionError, MemoryError:
             calls = ()
         return calls or (ToolCall("python", json.dumps({"code": code}, ensure_ascii=False)),)
 

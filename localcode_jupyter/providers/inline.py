@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from localcode_jupyter.conversation import ToolCall, ToolSpec
 from localcode_jupyter.events import TextDelta, ThinkingDelta
 from localcode_jupyter.text import parse_json
+lazy from localcode_jupyter.engine.chat.dialects import QWEN  # It loads NumPy.
 
 _OPEN, _CLOSE = "<think>", "</think>"
 _CALL = re.compile(r"<tool_call>\s*(\{.*?\}|<function=.*?</function>)\s*</tool_call>\s*", re.DOTALL)
@@ -74,7 +75,5 @@ def _read_call(found: re.Match[str], tools: Sequence[ToolSpec]) -> ToolCall:
     if found[1].startswith("{"):
         call = parse_json(found[1])
         return ToolCall(call.get("name"), json.dumps(call.get("arguments", {}), ensure_ascii=False))
-    from localcode_jupyter.engine.chat.dialects import QWEN  # It loads NumPy.
-
     (tagged,) = QWEN.calls.parse(found[0], tools)
     return tagged

@@ -39,14 +39,14 @@ class OnDevice:
         self._wanted = choose_model(settings, project_folder, user)
         self._weights: Path | None = None
 
-    def load(self) -> Generator[Progress | Notice | Model, None, None]:
+    def load(self) -> Generator[Progress | Notice | Model]:
         yield from self._host_events("load")
 
-    def measure_speed(self) -> Generator[Progress | Notice | SpeedPoint, None, None]:
+    def measure_speed(self) -> Generator[Progress | Notice | SpeedPoint]:
         """Time the model at growing context lengths, for about a minute at most."""
         yield from self._host_events("speed")
 
-    def stream(self, request: Request) -> Generator[ReplyEvent, None, None]:
+    def stream(self, request: Request) -> Generator[ReplyEvent]:
         weights = yield from self._fetch()
         service = _service((yield from start_host()))
         ticket, hurried = uuid.uuid4().hex, False
@@ -72,7 +72,7 @@ class OnDevice:
         assert self._weights
         return self._weights
 
-    def _host_events(self, route: str) -> Generator[Any, None, None]:
+    def _host_events(self, route: str) -> Generator[Any]:
         weights = yield from self._fetch()
         service = _service((yield from start_host()))
         last: object = Progress("Waiting for the model")
@@ -124,7 +124,7 @@ def _body(settings: Settings, weights: Path, request: Request | None = None, tic
     options.thread, options.ticket = request.thread_id, ticket
     options.background, options.resume, options.opening = request.background, request.resume, request.opening
     body = request_body(replace(request, messages=[]), weights.stem, ORIGIN)
-    items = [item for message in request.messages for item in _items(message)]
+    items = [*_items(message) for message in request.messages]
     return body | {"input": items, "localcode": options.model_dump(mode="json")}
 
 
@@ -150,7 +150,7 @@ def _host_errors() -> Iterator[None]:
         yield
     except Refused as refusal:
         raise ModelError(refusal.fault.message) from None
-    except (BrokenStream, Unreachable):
+    except BrokenStream, Unreachable:
         raise ModelError(
             "The model host ended in mid-reply: it was stopped, crashed or ran out of memory "
             f"(its log is {HostFolder.of_this_home().log}). Your variables are untouched. "

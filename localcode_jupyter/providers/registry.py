@@ -10,6 +10,7 @@ from localcode_jupyter.providers.openai_compatible import OpenAICompatible
 from localcode_jupyter.providers.openrouter import CloudCompute, OpenRouter
 from localcode_jupyter.providers.served import ServedModel
 from localcode_jupyter.settings import Settings
+lazy from localcode_jupyter.providers.on_device import OnDevice
 
 _KINDS: tuple[type[ServedModel], ...] = (CloudCompute, OpenRouter, OpenAICompatible, OpenAI, Anthropic)
 SERVICES = {kind.name: kind for kind in _KINDS}
@@ -18,7 +19,5 @@ SERVICES = {kind.name: kind for kind in _KINDS}
 def connect(settings: Settings, project_folder: Path, user: User) -> Provider:
     """Makes no request, so the caller can read `remote_host` and ask first."""
     if settings.provider == "on-device":
-        from localcode_jupyter.providers.on_device import OnDevice
-
         return OnDevice(settings, project_folder, user)
     return SERVICES[settings.provider](settings)

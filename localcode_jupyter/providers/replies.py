@@ -47,7 +47,7 @@ def stream_reply(
     body: Json,
     new_decoder: Callable[[], Decoder],
     amend: Callable[[Fault], Json | None] = lambda fault: None,
-) -> Generator[ReplyEvent, None, None]:
+) -> Generator[ReplyEvent]:
     """`amend` may answer a refusal with a body that avoids it, which is then sent at once."""
     failures = itertools.count()
     while True:
@@ -99,7 +99,7 @@ def _count_down(service: Service, seconds: float) -> Iterator[Progress]:
         time.sleep(min(left, TICK))
 
 
-def _attempt(service: Service, path: str, body: Json, decoder: Decoder) -> Generator[ReplyEvent, None, None]:
+def _attempt(service: Service, path: str, body: Json, decoder: Decoder) -> Generator[ReplyEvent]:
     with service.readable(), closing(service.events(path, body)) as events:
         try:
             yield from _decode(service, events, decoder)

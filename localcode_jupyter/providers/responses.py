@@ -25,7 +25,7 @@ def request_body(request: Request, model: str, origin: str) -> Json:
     body: Json = {"model": model, "stream": True, "store": False, "instructions": request.system}
     if request.tools:
         body["tools"] = [{"type": "function", **asdict(tool), "strict": False} for tool in request.tools]
-    body["input"] = [item for message in request.messages for item in _items(message, origin)]
+    body["input"] = [*_items(message, origin) for message in request.messages]
     if request.max_tokens:
         body["max_output_tokens"] = request.max_tokens
     return body

@@ -102,7 +102,7 @@ class ServedModel(ABC):
         reply_room = min(profile.max_output, window // 4)
         return Model(profile.name, window, reply_room, profile.calls_tools, profile.sees_images)
 
-    def load(self) -> Generator[Progress | Notice | Model, None, None]:
+    def load(self) -> Generator[Progress | Notice | Model]:
         status = Progress(f"Asking {self.service.name} about the model")
         if self._cache_key not in _profiles:
             with background.running(self._describe_once()) as describing:
@@ -115,7 +115,7 @@ class ServedModel(ABC):
                 )
         yield self.model
 
-    def stream(self, request: Request) -> Generator[ReplyEvent, None, None]:
+    def stream(self, request: Request) -> Generator[ReplyEvent]:
         with closing(self._reply(request)) as events:
             for event in events:
                 if request.answer_now.is_set() and status_after(event) == THINKING:
@@ -149,7 +149,7 @@ class ServedModel(ABC):
         offer = f" It has: {', '.join(nearest)}." if nearest else ""
         return SettingError(f"{self.service.name} {problem}. Choose one with /model NAME.{offer}")
 
-    def _reply(self, request: Request) -> Generator[ReplyEvent, None, None]:
+    def _reply(self, request: Request) -> Generator[ReplyEvent]:
         def amend(fault: Fault) -> Json | None:
             learnt = self.profile.learn(fault, request, self.effort(request), self.optional)
             return self.body(self.profile.fit(request)) if learnt else None

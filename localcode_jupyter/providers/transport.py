@@ -20,7 +20,7 @@ from localcode_jupyter.providers import background
 from localcode_jupyter.providers.faults import BrokenStream, Fault, Refused, Unreachable
 from localcode_jupyter.text import clip
 
-Json = dict[str, Any]
+type Json = dict[str, Any]
 
 DONE = "[DONE]"
 _END = ""
@@ -75,7 +75,7 @@ class Service:
             with self.readable():
                 return response.json()
 
-    def events(self, path: str, body: Json) -> Generator[Json | None, None, None]:
+    def events(self, path: str, body: Json) -> Generator[Json | None]:
         """Yield each event's JSON, and None for each tick of silence. Closing drops the connection."""
         arrived: queue.SimpleQueue[str] = queue.SimpleQueue()
         done = False
@@ -166,7 +166,7 @@ def encode(value: Any) -> bytes:
         return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
 
 
-def _next_or_none(arrived: "queue.SimpleQueue[str]") -> str | None:
+def _next_or_none(arrived: queue.SimpleQueue[str]) -> str | None:
     with suppress(queue.Empty):
         return arrived.get(timeout=background.TICK)
     return None
@@ -176,6 +176,6 @@ async def _payload(response: httpx.Response) -> Any:
     await response.aread()
     try:
         return response.json()
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         is_page = "html" in response.headers.get("content-type", "")
         return response.reason_phrase if is_page else response.text or response.reason_phrase

@@ -1,27 +1,23 @@
 """What every tool is made of."""
 
-from __future__ import annotations
-
 import threading
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
 from localcode_jupyter.conversation import Image, ToolSpec
 from localcode_jupyter.errors import ToolError
 from localcode_jupyter.masking import MASK
-
-if TYPE_CHECKING:
-    from localcode_jupyter.events import Output, User
-    from localcode_jupyter.project.locate import Project
-    from localcode_jupyter.project.skills import Skills
-    from localcode_jupyter.settings import Settings
-    from localcode_jupyter.tools.namespace import Namespace
-    from localcode_jupyter.tools.notebook import Notebook
+lazy from localcode_jupyter.events import Output, User
+lazy from localcode_jupyter.project.locate import Project
+lazy from localcode_jupyter.project.skills import Skills
+lazy from localcode_jupyter.settings import Settings
+lazy from localcode_jupyter.tools.namespace import Namespace
+lazy from localcode_jupyter.tools.notebook import Notebook
 
 
 class Access(Enum):

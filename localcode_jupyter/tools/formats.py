@@ -7,11 +7,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
+lazy import pypdf
+lazy from PIL import Image as Pillow
+
 from localcode_jupyter.conversation import Image
 from localcode_jupyter.errors import ToolError
 from localcode_jupyter.files import read_text
 from localcode_jupyter.text import clip_middle, parse_json
 from localcode_jupyter.tools.outputs import text_of
+lazy from localcode_jupyter.pictures import FORMATS, on_white, upright
 
 IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff"})
 
@@ -23,8 +27,6 @@ _LONGEST_OUTPUT = 1500
 
 def pdf_pages(source: IO[bytes]) -> Iterator[str]:
     """The text of each page under its number. A page is only worked on when it is asked for."""
-    import pypdf
-
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # Its warnings would land in the user's cell.
     try:
         pages = pypdf.PdfReader(source).pages
@@ -39,10 +41,6 @@ def pdf_pages(source: IO[bytes]) -> Iterator[str]:
 
 def load_image(source: Path | IO[bytes]) -> tuple[Image, str]:
     """The picture, upright and small enough to send, and its true size."""
-    from PIL import Image as Pillow
-
-    from localcode_jupyter.pictures import FORMATS, on_white, upright
-
     try:
         with Pillow.open(source, formats=FORMATS) as original:
             size, is_photo = f"{original.width} x {original.height}", original.format == "JPEG"

@@ -1,11 +1,9 @@
 """The `mcp` tool: one way to the tools of every MCP server, so that the prompt never grows with them."""
 
-from __future__ import annotations
-
 import asyncio
 import json
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from pydantic import Field, field_validator
 
@@ -17,10 +15,10 @@ from localcode_jupyter.providers import background
 from localcode_jupyter.text import parse_json
 from localcode_jupyter.tools.base import Access, Action, Intent, Outcome, Tool, Workbench
 from localcode_jupyter.tools.mcp_config import Configuration, Server, read_configuration
-
-if TYPE_CHECKING:
-    from localcode_jupyter.project.locate import Project
-    from localcode_jupyter.settings import Settings
+lazy from localcode_jupyter.project.locate import Project
+lazy from localcode_jupyter.settings import Settings
+lazy from localcode_jupyter.tools.mcp_client import call_tool, list_tools
+lazy from localcode_jupyter.tools.mcp_text import describe, outcome_of, summarise
 
 
 class Mcp(Tool):
@@ -68,9 +66,6 @@ class Mcp(Tool):
         return servers[name]
 
     def _use(self, server: Server, bench: Workbench) -> Outcome:
-        from localcode_jupyter.tools.mcp_client import call_tool, list_tools
-        from localcode_jupyter.tools.mcp_text import describe, outcome_of, summarise
-
         if not _is_accepted(server, bench):
             raise ToolError(_declined(server))
         tools = {tool.name: tool for tool in background.run(list_tools(server, bench.project), bench.stop)}
@@ -83,9 +78,6 @@ class Mcp(Tool):
 
 
 def _list_all(configuration: Configuration, bench: Workbench) -> Outcome:
-    from localcode_jupyter.tools.mcp_client import list_tools
-    from localcode_jupyter.tools.mcp_text import summarise
-
     servers = configuration.servers.values()
     from_project = next((server for server in servers if server.to_accept), None)
     accepted = from_project is None or _is_accepted(from_project, bench)

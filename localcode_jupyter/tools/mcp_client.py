@@ -140,7 +140,7 @@ async def close_all() -> None:
 def _explained(server: Server, if_closed: str = "") -> Iterator[None]:
     try:
         yield
-    except asyncio.TimeoutError:
+    except TimeoutError:
         raise ToolError(f"The MCP server {server.name} did not answer in time.") from None
     except (MCPError, RuntimeError, ValueError) as error:
         if isinstance(error, MCPError) and error.code == types.CONNECTION_CLOSED:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+lazy import json5  # Editors allow comments and trailing commas in this file.
 
 from localcode_jupyter.errors import ToolError
 from localcode_jupyter.home import home_folder
@@ -34,7 +35,7 @@ class Definition(BaseModel):
     disabled: bool = False
 
     @model_validator(mode="after")
-    def _has_one_way_in(self) -> "Definition":
+    def _has_one_way_in(self) -> Definition:
         if bool(self.command) == bool(self.url) and not self.disabled:
             raise ValueError("it needs either a command or a url")
         return self
@@ -43,7 +44,7 @@ class Definition(BaseModel):
     def target(self) -> str:
         return self.url or shlex.join([self.command, *self.args])
 
-    def expanded(self) -> "Definition":
+    def expanded(self) -> Definition:
         return Definition.model_validate(_expand(self.model_dump()))
 
 
@@ -74,7 +75,7 @@ def _add_file(configuration: Configuration, file: Path, *, from_project: bool) -
     try:
         text = read_document(file, _LONGEST_FILE)
         entries = _entries(text)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return
     except (OSError, ValueError) as error:
         cause = (
@@ -109,8 +110,6 @@ def _entries(text: str) -> dict[str, Any]:
 def _parsed(text: str) -> Any:
     with suppress(ValueError):
         return parse_json(text)  # Hundreds of times quicker, and most files need no more.
-    import json5  # Editors allow comments and trailing commas in this file.
-
     try:
         return json5.loads(text.strip() or "{}")
     except RecursionError:

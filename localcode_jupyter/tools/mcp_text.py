@@ -52,6 +52,6 @@ def _part(content: types.ContentBlock) -> str | Image:
         case types.ImageContent():
             try:  # An image that a service refuses would fail every later request of the thread.
                 return load_image(io.BytesIO(base64.b64decode(content.data)))[0]
-            except (ToolError, ValueError):
+            except ToolError, ValueError:
                 return "[An image that could not be read.]"
     return f"[Content of the kind {content.type} is left out.]"

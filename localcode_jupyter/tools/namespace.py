@@ -8,7 +8,7 @@ from typing import Protocol
 from localcode_jupyter.events import Output
 from localcode_jupyter.tools.tables import Table
 
-Surroundings = AbstractContextManager[None] | None
+type Surroundings = AbstractContextManager[None] | None
 """Entered only while the code runs, which may be after a long cell of the user's."""
 
 

@@ -69,7 +69,7 @@ class Delete:
     op: Literal["delete"] = "delete"
 
 
-CellEdit = Insert | Rewrite | Delete
+type CellEdit = Insert | Rewrite | Delete
 
 
 class Notebook(Protocol):

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+lazy from markdownify import markdownify
+
 from localcode_jupyter.conversation import FIGURE_SHOWN, Image
 from localcode_jupyter.events import Output
 from localcode_jupyter.tools.base import Outcome
@@ -45,7 +47,5 @@ def _text_of(output: Output) -> str:
         return f"{FIGURE_SHOWN}\n"
     text = "".join(data.get("text/markdown") or data.get("text/plain", ""))
     if "text/html" in data and _SAYS_NOTHING.fullmatch(text):
-        from markdownify import markdownify
-
         text = markdownify("".join(data["text/html"])[:_LONGEST_HTML]).strip()
     return f"{text}\n"

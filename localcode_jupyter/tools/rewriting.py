@@ -28,7 +28,7 @@ class TextFile:
     text: str
 
     @classmethod
-    def open(cls, target: Target) -> "TextFile":
+    def open(cls, target: Target) -> TextFile:
         if not os.path.lexists(target.path):
             return cls(target, None, "")
         _check_replaceable(target)

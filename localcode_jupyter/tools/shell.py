@@ -91,7 +91,7 @@ class _View:
 
 
 class _Running:
-    def __init__(self, process: "subprocess.Popen[bytes]") -> None:
+    def __init__(self, process: subprocess.Popen[bytes]) -> None:
         self._process = process
         self._chunks: list[bytes] = []
         self._size = 0

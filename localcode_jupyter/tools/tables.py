@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["integer", "fraction", "date", "date as text", "text", "other"]
+type Kind = Literal["integer", "fraction", "date", "date as text", "text", "other"]
 FEW_CATEGORIES = 8
 
 

@@ -14,7 +14,7 @@ _GUARD = 'read -r group && { read -r _; kill -s KILL -- "-$group"; }'
 
 
 @contextmanager
-def tethered(command: str, folder: Path, environment: dict[str, str]) -> Iterator["Popen[bytes]"]:
+def tethered(command: str, folder: Path, environment: dict[str, str]) -> Iterator[Popen[bytes]]:
     """What the command leaves in the background is on its own once the block has ended."""
     options: dict[str, Any] = {
         "cwd": folder,

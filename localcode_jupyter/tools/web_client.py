@@ -33,7 +33,7 @@ class Page:
 async def download(url: httpx.URL, method: str = "GET", **options: Any) -> Page:
     try:
         return await asyncio.wait_for(_exchange(url, method, options), SECONDS)
-    except asyncio.TimeoutError:
+    except TimeoutError:
         raise ToolError(f"{url.host} did not finish its answer within {SECONDS} seconds.") from None
     except (httpx.HTTPError, httpx.InvalidURL, LocalCodeError, OSError, UnicodeError) as error:
         raise ToolError(f"Could not reach {url.host}: {str(error) or type(error).__name__}") from None

@@ -117,7 +117,7 @@ def _listed_hits(engine: str, answer: Page, path: tuple[str, str], snippet: str)
             Hit(html.unescape(entry["title"]), entry["url"], html.unescape(entry.get(snippet) or ""))
             for entry in entries
         ]
-    except (AttributeError, LookupError, TypeError, ValueError):
+    except AttributeError, LookupError, TypeError, ValueError:
         raise _unreadable(engine, answer.status) from None
 
 

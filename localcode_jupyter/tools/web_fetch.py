@@ -10,6 +10,7 @@ from localcode_jupyter.providers import background
 from localcode_jupyter.providers.transport import is_loopback
 from localcode_jupyter.tools.base import Access, Action, Intent, Outcome, Tool, Workbench
 from localcode_jupyter.tools.web_client import download
+lazy from localcode_jupyter.tools.web_text import read_page
 
 _MOST_REDIRECTS = 10
 
@@ -26,8 +27,6 @@ class WebFetch(Tool):
 
 
 def _fetch(url: httpx.URL, bench: Workbench) -> Outcome:
-    from localcode_jupyter.tools.web_text import read_page
-
     for _ in range(_MOST_REDIRECTS):
         page = background.run(download(url), bench.stop)
         if page.redirect is None:
@@ -47,7 +46,7 @@ def _web_address(text: str) -> httpx.URL:
             url = url.copy_with(scheme="http")
         if url.scheme in ("http", "https") and url.host and "%" not in url.host and (url.port or 0) < 65536:
             return url
-    except (httpx.InvalidURL, UnicodeError):
+    except httpx.InvalidURL, UnicodeError:
         pass
     raise ToolError(f"{text!r} is not a web address. Give one that starts with http:// or https://.")
 

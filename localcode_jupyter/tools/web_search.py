@@ -1,8 +1,6 @@
 """The `web_search` tool."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from typing import Annotated, ClassVar
 
 from pydantic import StringConstraints
 
@@ -10,10 +8,9 @@ from localcode_jupyter.errors import SettingError, ToolError
 from localcode_jupyter.providers import background
 from localcode_jupyter.text import clip
 from localcode_jupyter.tools.base import Access, Action, Intent, Outcome, Tool, Workbench
-
-if TYPE_CHECKING:
-    from localcode_jupyter.project.locate import Project
-    from localcode_jupyter.settings import Settings
+lazy from localcode_jupyter.project.locate import Project
+lazy from localcode_jupyter.settings import Settings
+lazy from localcode_jupyter.tools.web_engines import search
 
 
 class WebSearch(Tool):
@@ -31,8 +28,6 @@ class WebSearch(Tool):
         return Action(intent, lambda: self._search(bench))
 
     def _search(self, bench: Workbench) -> Outcome:
-        from localcode_jupyter.tools.web_engines import search
-
         try:
             hits = background.run(search(self.query, bench.settings), bench.stop)
         except SettingError as error:

@@ -1,5 +1,7 @@
 """Create or replace a text file."""
 
+lazy import nbformat
+
 from localcode_jupyter.errors import ToolError
 from localcode_jupyter.tools.base import Action, Tool, Workbench, refuse_mask
 from localcode_jupyter.tools.paths import writable
@@ -22,8 +24,6 @@ class Write(Tool):
 
 
 def _check_notebook(content: str) -> None:
-    import nbformat
-
     try:
         if fault := next(nbformat.validator.iter_validate(nbformat.reader.reads(content)), None):
             raise fault

@@ -31,6 +31,16 @@ def test_changes_to_a_table_go_to_user_and_model(session, shell, service):
     assert session.user.shown(ToolFinished)[0].remark == change
 
 
+def test_a_lazy_import_is_no_variable_and_stays_unloaded(session, shell, service):
+    shell.run_cell("lazy import not_installed\nlazy from decimal import Decimal\nrate = 2")
+    service.say(
+        python("lazy import fractions\nprint(Decimal(rate) / 8, fractions.Fraction(rate, 8))"), "A quarter."
+    )
+    session.send(Ask("Divide", auto=True))
+    assert service.last("user") == "Variables:\nrate: int = 2\n\nDivide"
+    assert service.last("tool") == "0.25 1/4"
+
+
 def test_a_message_carries_only_what_changed(session, shell, service):
     shell.user_ns.update(kept=1, moved=2, dropped=3)
     service.say("One.", "Two.", "Three.")

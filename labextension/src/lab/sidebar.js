@@ -101,7 +101,7 @@ function obstacle(attachment) {
     case "missing":
       return [
         icon("logo"),
-        say("This kernel's environment does not have Local Code. Install it there:"),
+        say("This kernel's environment does not have Local Code, which needs Python 3.15. Install it there:"),
         h("pre", {}, `"${detail}" -m pip install path/to/localcode-jupyter`),
         say("Give the folder or git address that you first installed it from."),
         retry,

@@ -102,9 +102,7 @@ def _statistic(mentions: Mentions) -> str:
         for name, words in _STATISTICS.items()
         if re.search(rf"(?i)\b(?:{words})\b", mentions.other_words)
     )
-    rows = stems(
-        " ".join([mentions.table.name, *(text for named in mentions.values.values() for text in named)])
-    )
+    rows = stems(" ".join([mentions.table.name, *(*named for named in mentions.values.values())]))
     counted = stems(" ".join(re.findall(r"(?i)\b(?:most|fewest) (\w+s)\b", mentions.other_words)))
     return next(found, "size" if counted & rows else "")
 

@@ -74,7 +74,7 @@ def tool_call(tool: str, **arguments: str) -> ToolCall:
 
 def _with_earlier_code(code: str, scope: Scope) -> str:
     """A skill's line of `CODE` stands for the work just done, which the model cannot quote."""
-    steps = (step for turn in reversed(scope.history) for step in reversed(turn.steps))
+    steps = (*reversed(turn.steps) for turn in reversed(scope.history))
     done = (
         call.parsed_arguments["code"]
         for call, result in steps
@@ -233,7 +233,7 @@ def _only_adds_as_asked(code: str, request: str, tables: list[Table]) -> bool:
 def _parse(code: str) -> ast.Module:
     try:
         return ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except SyntaxError, ValueError, RecursionError, MemoryError:
         return ast.Module([], [])
 
 

@@ -78,14 +78,14 @@ class Mentions:
     def other_words(self) -> str:
         """The request less its columns, so that one called `total_due` does not ask for a sum."""
         text = self.request
-        for word in (word for words in self.columns.values() for word in words):
+        for word in (*words for words in self.columns.values()):
             text = f"{text[: word.start()]}{'_' * len(word[0])}{text[word.end() :]}"
         return text
 
     @property
     def is_all_understood(self) -> bool:
         """No word is left from which a further condition could be inferred, as 'F' is from "women"."""
-        values = (text for named in self.values.values() for text in named)
+        values = (*named for named in self.values.values())
         known = stems(" ".join([self.table.name, *values]))
         left = (word for word in stems(self.other_words) if not word.startswith(tuple(known)))
         return all(word.isdigit() or _PLAIN_WORD.fullmatch(word) for word in left)
@@ -110,7 +110,7 @@ def tables_used_by(code: str, scope: Scope) -> list[Table]:
 def words_of(table: Table) -> set[str]:
     """Those of its name, its columns and its categories."""
     categories = (text for column in table.columns if column.has_few_values for text in column.texts)
-    names = (part for column in table.columns for part in _parts(column.name))
+    names = (*_parts(column.name) for column in table.columns)
     return stems(" ".join([table.name, *names, *categories]))
 
 

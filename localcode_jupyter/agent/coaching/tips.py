@@ -2,12 +2,11 @@
 
 import os
 import re
+import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-
-import tomlkit
 
 from localcode_jupyter.agent.coaching.conditions import condition_in, dates_of, sole_condition_in
 from localcode_jupyter.agent.coaching.formulas import extreme_in, few_rows_in, grouped_in, merge_in, values_in
@@ -115,4 +114,4 @@ def _data(mentions: Mentions, tables: list[Table]) -> Iterator[tuple[str, str]]:
 
 @cache
 def _tips() -> list[dict[str, str]]:
-    return list(tomlkit.parse(read_text(Path(__file__).with_name("tips.toml"))).unwrap()["tip"])
+    return list(tomllib.loads(read_text(Path(__file__).with_name("tips.toml")))["tip"])

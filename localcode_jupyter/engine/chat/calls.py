@@ -37,7 +37,7 @@ class _Calls:
         while begun := start.search(text, position):
             try:
                 arguments, position = self._arguments(text, begun.end(), schemas.get(begun[1], {}))
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 break
             # A call that was cut off may lack the argument that made it safe.
             if not tail.match(text, position):
@@ -154,5 +154,5 @@ def _takes_text(schema: Any) -> bool:
 def _typed(value: str) -> Any:
     try:
         return json.loads(_PYTHON_WORDS.get(value.strip(), value))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return value  # The tool then tells the model what is wrong with it.

@@ -8,7 +8,7 @@ from localcode_jupyter.engine.chat.calls import ObjectCalls, TaggedCalls
 from localcode_jupyter.engine.sampling import GREEDY, Sampling
 from localcode_jupyter.settings import Effort
 
-Part = Literal["header", "thinking", "text", "calls"]
+type Part = Literal["header", "thinking", "text", "calls"]
 """The parts of a reply. A header is what a model writes between the others, for nobody to see."""
 
 

@@ -5,15 +5,13 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from localcode_jupyter.conversation import AssistantMessage, ToolSpec, UserMessage
 from localcode_jupyter.engine.chat.reader import ReplyReader
 from localcode_jupyter.engine.chat.template import Chat, ChatTemplate
 from localcode_jupyter.engine.tokens import pack, shared_length, unpack
-
-if TYPE_CHECKING:
-    from localcode_jupyter.engine.llama.vocabulary import Vocabulary
+lazy from localcode_jupyter.engine.llama.vocabulary import Vocabulary
 
 # Unicode keeps these two for a program's own use.
 BREAK = "\ufdd0"
@@ -39,7 +37,7 @@ class Landmarks:
 
 
 class Prompter:
-    def __init__(self, vocabulary: "Vocabulary", template_source: str) -> None:
+    def __init__(self, vocabulary: Vocabulary, template_source: str) -> None:
         self.vocabulary = vocabulary
         self.template = ChatTemplate(template_source, vocabulary.bos_text, vocabulary.eos_text)
         self.dialect = self.template.dialect

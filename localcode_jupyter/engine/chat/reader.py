@@ -6,7 +6,7 @@ from localcode_jupyter.conversation import AssistantMessage, ToolSpec
 from localcode_jupyter.engine.chat.dialects import Dialect, Part
 from localcode_jupyter.events import TextDelta, ThinkingDelta
 
-Delta = TextDelta | ThinkingDelta
+type Delta = TextDelta | ThinkingDelta
 
 
 class ReplyReader:

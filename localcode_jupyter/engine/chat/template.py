@@ -15,7 +15,7 @@ from localcode_jupyter.engine.chat.dialects import dialect_of
 from localcode_jupyter.errors import ModelError
 from localcode_jupyter.settings import Effort
 
-Turn = dict[str, Any]
+type Turn = dict[str, Any]
 
 CHATML = (
     "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"

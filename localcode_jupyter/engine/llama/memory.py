@@ -185,5 +185,5 @@ class Memory:
         )
 
 
-def _address(data: Blob) -> "ctypes.Array[ctypes.c_uint8]":
+def _address(data: Blob) -> ctypes.Array[ctypes.c_uint8]:
     return (ctypes.c_uint8 * len(data)).from_address(np.frombuffer(data, np.uint8).ctypes.data)

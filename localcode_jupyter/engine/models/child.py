@@ -20,7 +20,7 @@ import localcode_jupyter
 from localcode_jupyter.errors import LocalCodeError, ModelError
 from localcode_jupyter.events import Progress
 
-Report = Callable[[Progress], None]
+type Report = Callable[[Progress], None]
 HEARTBEAT_SECONDS = 0.1
 
 
@@ -53,7 +53,7 @@ def result_of(steps: Generator[Progress, None, Any]) -> Any:
         return end.value
 
 
-def _start(log: IO[bytes]) -> "subprocess.Popen[bytes]":
+def _start(log: IO[bytes]) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
         [sys.executable, "-m", __name__],
         # `-m` imports from the working folder first, and a project's files must not run here.
@@ -66,7 +66,7 @@ def _start(log: IO[bytes]) -> "subprocess.Popen[bytes]":
     )
 
 
-def _relay(items: "queue.SimpleQueue[object]", latest: Progress) -> Generator[Progress, None, object]:
+def _relay(items: queue.SimpleQueue[object], latest: Progress) -> Generator[Progress, None, object]:
     while True:
         try:
             item = items.get(timeout=HEARTBEAT_SECONDS)
@@ -78,11 +78,11 @@ def _relay(items: "queue.SimpleQueue[object]", latest: Progress) -> Generator[Pr
         yield latest
 
 
-def _receive(pipe: IO[bytes], items: "queue.SimpleQueue[object]") -> None:
+def _receive(pipe: IO[bytes], items: queue.SimpleQueue[object]) -> None:
     try:
         while True:
             items.put(pickle.load(pipe))
-    except (EOFError, pickle.UnpicklingError):
+    except EOFError, pickle.UnpicklingError:
         items.put(EOFError())
 
 

@@ -18,7 +18,7 @@ from localcode_jupyter.errors import ModelError
 from localcode_jupyter.events import Progress
 from localcode_jupyter.files import read_text
 
-Config = dict[str, Any]
+type Config = dict[str, Any]
 ARCHITECTURES = {
     "llama": gguf.MODEL_ARCH.LLAMA,
     "qwen2": gguf.MODEL_ARCH.QWEN2,

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+lazy from jupyter_core.paths import jupyter_path
+
 from localcode_jupyter import __version__
 from localcode_jupyter.engine.launch import host_status
 from localcode_jupyter.engine.models import machine
@@ -19,8 +21,8 @@ from localcode_jupyter.engine.models.store import find_stored, model_folder
 from localcode_jupyter.errors import LocalCodeError
 from localcode_jupyter.settings import Settings
 
-Verdict = Literal["ok", "note", "FAULT"]
-Result = tuple[Verdict, str]
+type Verdict = Literal["ok", "note", "FAULT"]
+type Result = tuple[Verdict, str]
 REBUILD = "Install one of llama-cpp-python's wheels for this hardware, or build it on this machine."
 
 
@@ -49,8 +51,6 @@ def examine(settings: Settings, project_folder: Path) -> Iterator[Finding]:
 
 
 def _panel() -> Result:
-    from jupyter_core.paths import jupyter_path
-
     if any(Path(folder, "localcode").is_dir() for folder in jupyter_path("labextensions")):
         return "ok", "installed in this environment's JupyterLab"
     return "note", "Not found. Install Local Code in the environment that runs JupyterLab too."

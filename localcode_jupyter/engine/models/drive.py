@@ -8,6 +8,9 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+lazy import _winapi
+lazy import fcntl
+lazy import msvcrt
 
 from localcode_jupyter.engine.models.store import disk_errors
 
@@ -68,16 +71,11 @@ def _read_rate(path: Path) -> float:
 
 def _open_uncached(path: str, flags: int) -> int:
     if sys.platform == "win32":
-        import _winapi
-        import msvcrt
-
         no_buffering = 0x20000000
         handle = _winapi.CreateFile(
             os.fspath(path), _winapi.GENERIC_READ, 0, _winapi.NULL, _winapi.OPEN_EXISTING, no_buffering, 0
         )
         return msvcrt.open_osfhandle(handle, flags)
-    import fcntl
-
     descriptor = os.open(path, flags, 0o600)
     if sys.platform == "darwin":
         fcntl.fcntl(descriptor, fcntl.F_NOCACHE, 1)

@@ -15,7 +15,7 @@ from localcode_jupyter.events import Notice, Progress
 from localcode_jupyter.settings import Settings
 
 
-def fetch_model(wanted: Wanted) -> Generator[Progress | Notice | Path, None, None]:
+def fetch_model(wanted: Wanted) -> Generator[Progress | Notice | Path]:
     """End with the path of the GGUF file, or of its first shard. Closing this stops the work."""
     for model, stand_in in zip(wanted.models, [*wanted.models[1:], None], strict=True):
         try:

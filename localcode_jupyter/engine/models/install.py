@@ -23,6 +23,8 @@ from localcode_jupyter.engine.models.store import (
     work_folder,
 )
 from localcode_jupyter.events import Progress
+lazy from localcode_jupyter.engine.models.convert import convert
+lazy from localcode_jupyter.engine.models.native import quantise
 
 ROOM_TO_CONVERT = 1.6
 """A 16-bit copy and the quantised one, as a multiple of the safetensors' size."""
@@ -87,10 +89,6 @@ def _is_weight_file(name: str) -> bool:
 
 
 def _convert(report: Report, name: str, folder: Path, target: Path) -> None:
-    # A download of a ready file needs neither library.
-    from localcode_jupyter.engine.models.convert import convert
-    from localcode_jupyter.engine.models.native import quantise
-
     work = work_folder(target)
     wide, narrow = work / "16-bit.draft", work / "quantised.draft"
     try:

@@ -62,7 +62,7 @@ class LocalWeights:
         return Path("converted", fingerprint(self.folder), f"{self.folder.name}-{fingerprint(state)}.gguf")
 
 
-Source = HubFile | HubWeights | LocalFile | LocalWeights
+type Source = HubFile | HubWeights | LocalFile | LocalWeights
 
 
 def fingerprint(value: object) -> str:

@@ -32,7 +32,7 @@ class Ledger(BaseModel):
 def read_ledger() -> Ledger:
     try:
         return Ledger.model_validate_json(_ledger_file().read_bytes())
-    except (OSError, ValidationError):
+    except OSError, ValidationError:
         return Ledger()
 
 

@@ -3,26 +3,26 @@
 The extension runs `attach` in every Python kernel, so the agent is imported only when it is first needed.
 """
 
-from __future__ import annotations
-
 import contextlib
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from localcode_jupyter import load_ipython_extension
+lazy from IPython.core.interactiveshell import InteractiveShell
+
 from localcode_jupyter.errors import SettingError, ToolError
+from localcode_jupyter.kernel.extension import load_ipython_extension
 from localcode_jupyter.kernel.location import existing_notebook, notebook_path
 from localcode_jupyter.kernel.panel.link import Link, Message
 from localcode_jupyter.kernel.panel.questions import Questions
-
-if TYPE_CHECKING:
-    from IPython.core.interactiveshell import InteractiveShell
-
-    from localcode_jupyter.agent.session import Session
-    from localcode_jupyter.events import Answer, Question
-    from localcode_jupyter.kernel.panel.live_notebook import LiveNotebook
+lazy from localcode_jupyter.agent.session import Session
+lazy from localcode_jupyter.events import Answer, Question
+lazy from localcode_jupyter.kernel.notebook_place import follow_rename
+lazy from localcode_jupyter.kernel.panel.keep import keep_as_cells, keep_on_request
+lazy from localcode_jupyter.kernel.panel.live_notebook import LiveNotebook
+lazy from localcode_jupyter.kernel.panel.methods import panel_methods
+lazy from localcode_jupyter.kernel.panel.widget import display_chat
 
 
 def attach(shell: InteractiveShell, path: str) -> None:
@@ -44,8 +44,6 @@ def front_end(shell: InteractiveShell) -> FrontEnd | None:
 def show_chat(shell: InteractiveShell) -> None:
     if not hasattr(shell, "kernel"):
         raise SettingError("The chat panel needs a notebook. Here, use %agent and %%agent.")
-    from localcode_jupyter.kernel.panel.widget import display_chat
-
     display_chat(_front_end_of(shell).link)
 
 
@@ -63,8 +61,6 @@ class FrontEnd:
 
     @property
     def notebook(self) -> LiveNotebook:
-        from localcode_jupyter.kernel.panel.live_notebook import LiveNotebook
-
         self._notebook = self._notebook or LiveNotebook(self.link)
         return self._notebook
 
@@ -97,8 +93,6 @@ class FrontEnd:
 
     def turn_ended(self, session: Session, cell_id: str) -> None:
         """A turn that edited the notebook becomes cells, so that no later run repeats its edits."""
-        from localcode_jupyter.kernel.panel.keep import keep_as_cells
-
         self.offer_answer_now(None)
         if self.notebook.edited and session.last_turn:
             with contextlib.suppress(ToolError):  # The user has changed or deleted the cell meanwhile.
@@ -120,8 +114,6 @@ class FrontEnd:
         if name in own:
             return own[name]
         with self._opening_panel:
-            from localcode_jupyter.kernel.panel.methods import panel_methods
-
             self._panel = self._panel or panel_methods(self)
         return self._panel[name]
 
@@ -130,14 +122,10 @@ class FrontEnd:
         self.link.greet(tab, path)
         news = before != path  # The notebook moved, or another tab restarted the kernel.
         if news and before and (now := self.notebook_path(tab)):
-            from localcode_jupyter.kernel.notebook_place import follow_rename
-
             follow_rename(self.shell, Path(before).expanduser(), now)
         return {"prompt": self._prompt, "news": news}
 
     def _keep(self, tab: str, cell: str) -> None:
-        from localcode_jupyter.kernel.panel.keep import keep_on_request
-
         keep_on_request(self, tab, cell)
 
 

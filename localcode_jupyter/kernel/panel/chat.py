@@ -1,14 +1,11 @@
 """The panel's conversation. Its turns run one at a time on a worker thread, so cells can run meanwhile."""
 
-from __future__ import annotations
-
 import itertools
 import re
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from localcode_jupyter.agent.ask import parse_ask
 from localcode_jupyter.agent.commands import dispatch, is_command
@@ -27,9 +24,7 @@ from localcode_jupyter.kernel.panel.screen import Screen
 from localcode_jupyter.kernel.saved_notebook import SavedNotebook
 from localcode_jupyter.masking import mask
 from localcode_jupyter.text import clip
-
-if TYPE_CHECKING:
-    from localcode_jupyter.kernel.panel.attach import FrontEnd
+lazy from localcode_jupyter.kernel.panel.attach import FrontEnd
 
 _AT_REST: Message = {"busy": False, "thinking": False, "progress": None, "question": None, "queue": []}
 _NO_THREAD = {"thread": "", "title": "", "resumable": False, "undoable": False}
@@ -137,7 +132,7 @@ class Chat:
         if thread.id == self.screen.status["thread"]:
             self.screen.set(**status)
         else:
-            self.screen.replace_all((item for turn in thread.turns for item in stored_items(turn)), **status)
+            self.screen.replace_all((*stored_items(turn) for turn in thread.turns), **status)
 
     def _work(self, waiting: _Waiting | None) -> None:
         while waiting:

@@ -1,13 +1,10 @@
 """Keep as cells: an agent cell becomes a Markdown cell and the ordinary code cells that it ran."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from localcode_jupyter.agent.ask import parse_ask
 from localcode_jupyter.agent.placement import kept_id
@@ -25,9 +22,7 @@ from localcode_jupyter.tools.base import Change
 from localcode_jupyter.tools.cells import find_cell
 from localcode_jupyter.tools.notebook import Delete, Insert, Rewrite
 from localcode_jupyter.tools.outputs import COMMAND_FAILED
-
-if TYPE_CHECKING:
-    from localcode_jupyter.kernel.panel.attach import FrontEnd
+lazy from localcode_jupyter.kernel.panel.attach import FrontEnd
 
 
 def keep_on_request(front: FrontEnd, tab: str, cell_id: str) -> None:

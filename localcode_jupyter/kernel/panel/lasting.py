@@ -49,7 +49,7 @@ def leaves_a_mark(cell: Insert, changes: Sequence[str]) -> bool:
 def _parse(code: str) -> list[ast.stmt]:
     try:
         return ast.parse(TransformerManager().transform_cell(code)).body
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return []
 
 

@@ -17,7 +17,7 @@ from typing import Any
 
 from localcode_jupyter.errors import LocalCodeError, ToolError
 
-Message = dict[str, Any]
+type Message = dict[str, Any]
 
 # The server leaves this type out of a kernel's busy state. With any other, Lab shows Idle in mid-cell.
 CARRIER = "comm_info_request"

@@ -16,6 +16,8 @@ from queue import Empty
 from typing import Any
 
 from IPython.core.interactiveshell import InteractiveShell
+lazy from ipykernel import get_connection_file
+lazy from jupyter_client.blocking.client import BlockingKernelClient
 
 from localcode_jupyter.errors import ToolError
 from localcode_jupyter.events import Output
@@ -105,9 +107,6 @@ class MainThreadNamespace(LiveNamespace):
 
     @cached_property
     def _client(self) -> Any:
-        from ipykernel import get_connection_file
-        from jupyter_client.blocking.client import BlockingKernelClient
-
         client = BlockingKernelClient()
         client.load_connection_file(get_connection_file())
         return client

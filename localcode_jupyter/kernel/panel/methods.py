@@ -1,10 +1,8 @@
 """Everything that the chat's browser half may call, by name."""
 
-from __future__ import annotations
-
 import base64
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from localcode_jupyter.agent.commands import COMMANDS
 from localcode_jupyter.agent.session import Session
@@ -16,9 +14,7 @@ from localcode_jupyter.kernel.panel.settings_view import SettingsView
 from localcode_jupyter.project.handover import demo_video, starter_prompt
 from localcode_jupyter.project.skills import load_skills
 from localcode_jupyter.project.threads.export import as_markdown
-
-if TYPE_CHECKING:
-    from localcode_jupyter.kernel.panel.attach import FrontEnd
+lazy from localcode_jupyter.kernel.panel.attach import FrontEnd
 
 _MOST_THREADS = 200
 _PIECE_OF_VIDEO = 1 << 20

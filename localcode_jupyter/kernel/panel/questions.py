@@ -10,6 +10,7 @@ from queue import Empty, SimpleQueue
 from localcode_jupyter.events import Answer, Question
 from localcode_jupyter.kernel.panel.link import POLL, Message
 from localcode_jupyter.markup import visible
+lazy from localcode_jupyter.kernel.panel.html import render_code
 
 
 class Questions:
@@ -55,8 +56,6 @@ def _for_browser(question: Question, number: int) -> Message:
 
 
 def _render_detail(question: Question) -> str:
-    from localcode_jupyter.kernel.panel.html import render_code
-
     if question.language:
         return render_code(question.detail, question.language)
     return f'<p class="lc-question-detail">{escape(visible(question.detail))}</p>'

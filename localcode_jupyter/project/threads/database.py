@@ -56,8 +56,7 @@ def open_database(path: Path, notify: Callable[[str], None]) -> Iterator[sqlite3
 
 
 def _keep_aside(path: Path, error: sqlite3.DatabaseError) -> str:
-    # A full disk or a lock raises a subclass. Python 3.10 has no error codes to go by.
-    if type(error) is not sqlite3.DatabaseError:
+    if type(error) is not sqlite3.DatabaseError:  # A full disk or a lock raises a subclass.
         raise error
     aside = path.replace(path.with_name(f"{path.name}.damaged-{time.time_ns()}"))
     return f"{path} is damaged ({error}). It is kept as {aside.name}, and threads start afresh."

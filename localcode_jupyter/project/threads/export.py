@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
+lazy from nbformat import v4
+
 from localcode_jupyter.conversation import ToolCall, ToolResult
 from localcode_jupyter.markup import code_block, escape
 from localcode_jupyter.project.threads.records import Thread
 from localcode_jupyter.safe_markdown import safe_markdown
 
-_Step = tuple[ToolCall, ToolResult]
+type _Step = tuple[ToolCall, ToolResult]
 
 
 def as_markdown(thread: Thread) -> str:
@@ -25,8 +27,6 @@ def as_markdown(thread: Thread) -> str:
 
 
 def as_notebook(thread: Thread) -> str:
-    from nbformat import v4
-
     cells = [
         v4.new_markdown_cell(part) if isinstance(part, str) else _code_cell(*part) for part in _parts(thread)
     ]
@@ -35,8 +35,6 @@ def as_notebook(thread: Thread) -> str:
 
 
 def _code_cell(call: ToolCall, result: ToolResult) -> Any:
-    from nbformat import v4
-
     outputs = [v4.new_output("stream", text=result.text)]
     outputs += [v4.new_output("display_data", {image.media_type: image.base64}) for image in result.images]
     tags = {"tags": ["raises-exception"]} if result.is_error else {}

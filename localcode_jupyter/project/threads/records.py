@@ -5,7 +5,7 @@ from typing import Literal
 
 from localcode_jupyter.conversation import AssistantMessage, Message, ToolCall, ToolResult, Usage, UserMessage
 
-Status = Literal["running", "done", "stopped", "failed"]
+type Status = Literal["running", "done", "stopped", "failed"]
 
 
 @dataclass
@@ -99,7 +99,7 @@ class Thread:
 
     @property
     def usage(self) -> Usage:
-        messages = (message for turn in self.turns for message in turn.messages)
+        messages = (*turn.messages for turn in self.turns)
         usages = [message.usage for message in messages if message.role == "assistant" and message.usage]
         return Usage(
             sum(usage.input_tokens for usage in usages),

@@ -32,7 +32,7 @@ def new_thread(owner: str) -> Thread:
     return Thread(secrets.token_hex(4), owner)
 
 
-def store_of(project: Project, notify: Callable[[str], None]) -> "ThreadStore":
+def store_of(project: Project, notify: Callable[[str], None]) -> ThreadStore:
     return ThreadStore(usable_path(project, "metadata.sqlite3"), notify)
 
 

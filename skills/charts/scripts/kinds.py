@@ -1,7 +1,5 @@
 """Each kind of chart. Each draws and labels it, and says in words what it shows."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass

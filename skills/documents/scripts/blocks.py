@@ -74,7 +74,7 @@ class Picture:
         return self.width * scale, self.height * scale
 
 
-Block = Heading | Paragraph | Table | Picture
+type Block = Heading | Paragraph | Table | Picture
 
 
 def to_blocks(parts: Iterable[object]) -> list[Block]:

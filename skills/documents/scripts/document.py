@@ -10,6 +10,7 @@ from localcode_jupyter.kit.installing import load
 from localcode_jupyter.kit.results import PathLike, input_file, one_of, output_file, save
 
 from .blocks import Table, to_blocks
+lazy from .pdf_text import read
 
 FORMATS = {".docx": "word", ".xlsx": "excel", ".pptx": "slides", ".pdf": "pdf"}
 
@@ -19,8 +20,6 @@ def read_document(path: PathLike) -> str:
     file = input_file(path)
     one_of(file.suffix.lower(), FORMATS, "reader for")
     if file.suffix.lower() == ".pdf":
-        from .pdf_text import read
-
         return read(file)
     try:
         if not is_zipfile(file):

@@ -1,7 +1,5 @@
 """What is in a table, and what would trip up an analysis of it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

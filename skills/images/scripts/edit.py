@@ -11,7 +11,7 @@ from localcode_jupyter.kit.pictures import open_picture, show_picture
 from localcode_jupyter.kit.results import PathLike, input_file, output_file, save
 from localcode_jupyter.pictures import on_white, upright
 
-Box = tuple[int, int, int, int]
+type Box = tuple[int, int, int, int]
 SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tif", ".tiff")
 RED = "#d62728"
 

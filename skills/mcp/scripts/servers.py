@@ -48,7 +48,7 @@ def remove_mcp_server(name: str) -> None:
     documents = {file: _read(file) for file in _files(project)}
     holders = [file for file, document in documents.items() if name in _entries(document)]
     if not holders:
-        names = [each for document in documents.values() for each in _entries(document)]
+        names = [*_entries(document) for document in documents.values()]
         raise ToolError(f"There is no MCP server {name!r}. There are: {', '.join(names) or 'none'}.")
     for file in holders:
         del _entries(documents[file])[name]

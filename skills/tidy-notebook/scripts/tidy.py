@@ -63,7 +63,7 @@ def _names_in(source: str) -> NamesUsed:
     """What a function's body uses is not needed until it is called, so it is left out."""
     try:
         tree = ast.parse(TransformerManager().transform_cell(source))
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return NamesUsed()
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):

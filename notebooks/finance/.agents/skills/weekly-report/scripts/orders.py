@@ -11,10 +11,8 @@ from datetime import date, datetime
 from decimal import Decimal
 from functools import cache, partial
 from pathlib import Path
-from typing import TypeVar
 
-Value = TypeVar("Value")
-Rows = dict[int, dict[str, str]]
+type Rows = dict[int, dict[str, str]]
 """The cells by column, by line number."""
 
 COLUMNS = ("order_id", "date", "type", "product", "amount")
@@ -103,7 +101,7 @@ def _is_no_order(row: dict[str, str]) -> bool:
     return not any(row[name] for name in COLUMNS[1:]) and not row["order_id"].isdigit()
 
 
-def _column(
+def _column[Value](
     rows: Rows, name: str, styles: Sequence[Callable[[str], Value | None]], model: str
 ) -> list[Value]:
     """Read a whole column in one style. A style fits if it reads every cell, and all that fit must agree."""

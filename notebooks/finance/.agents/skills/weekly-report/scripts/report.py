@@ -7,6 +7,7 @@ from pathlib import Path
 
 from orders import ReportError, read_orders
 from week import add_up, dollars, find_week, week_of
+lazy from document import build_document  # Its libraries load slowly, so faults in the data come first.
 
 PROJECT = Path(__file__).absolute().parents[4]
 
@@ -14,8 +15,6 @@ PROJECT = Path(__file__).absolute().parents[4]
 def write_report(source: Path, wanted: str, target: Path) -> str:
     orders = read_orders(source)
     week = find_week(wanted, orders)
-    from document import build_document  # Its libraries load slowly, so faults in the data come first.
-
     target.parent.mkdir(parents=True, exist_ok=True)
     build_document(week, week_of(week.monday - timedelta(7), orders)).save(str(target))
     totals = add_up(week.orders)
