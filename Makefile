@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The install compiles no bytecode, and the tests start hundreds of Pythons.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: lab test check
 

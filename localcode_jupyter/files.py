@@ -6,6 +6,15 @@ import shutil
 from pathlib import Path
 
 
+def is_there(path: Path) -> bool:
+    """Unlike `Path.exists`, it raises `OSError` where it may not look, so that the cause can be named."""
+    try:
+        path.stat()
+    except FileNotFoundError, NotADirectoryError, ValueError:
+        return False
+    return True
+
+
 def read_text(path: Path) -> str:
     return path.read_text(encoding="utf-8-sig")
 

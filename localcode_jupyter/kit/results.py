@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from localcode_jupyter.errors import ToolError
-from localcode_jupyter.files import write_atomically
+from localcode_jupyter.files import is_there, write_atomically
 
 type PathLike = str | Path
 
 
 def input_file(name: PathLike) -> Path:
     path = Path(name).expanduser()
-    if not path.is_file():
+    if not (is_there(path) and path.is_file()):
         beside = [str(each) for each in path.parent.glob("[!.]*")]
         raise ToolError(f"There is no file {name}. Use the user's own. {_choices(str(path), beside)}".strip())
     return path

@@ -103,7 +103,7 @@ def skill_message(skill: Skill, cwd: Path) -> str:
     folder = skill.folder.relative_to(cwd) if skill.folder.is_relative_to(cwd) else skill.folder
 
     def from_cwd(match: re.Match[str]) -> str:
-        if match[1].lower() == _FILE_NAME or not os.path.isfile(skill.folder / match[1]):  # noqa: PTH113
+        if match[1].lower() == _FILE_NAME or not (skill.folder / match[1]).is_file():
             return match[0]
         path = (folder / match[1]).as_posix()
         is_quoted = match.string[match.start() - 1] in "'\""

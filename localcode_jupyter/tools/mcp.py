@@ -6,13 +6,13 @@ from contextlib import suppress
 from typing import Any, ClassVar
 
 from pydantic import Field, field_validator
+from pydantic_core import from_json
 
 from localcode_jupyter.errors import NobodyToAsk, ToolError
 from localcode_jupyter.events import YES_OR_NO, Question
 from localcode_jupyter.masking import mask
 from localcode_jupyter.project.trust import accept_content, content_accepted
 from localcode_jupyter.providers import background
-from localcode_jupyter.text import parse_json
 from localcode_jupyter.tools.base import Access, Action, Intent, Outcome, Tool, Workbench
 from localcode_jupyter.tools.mcp_config import Configuration, Server, read_configuration
 lazy from localcode_jupyter.project.locate import Project
@@ -35,7 +35,7 @@ class Mcp(Tool):
         """Models often write a nested object as a string."""
         if isinstance(value, str):
             with suppress(ValueError):
-                return parse_json(value or "{}")
+                return from_json(value or "{}")  # With the same limit on nesting as other arguments.
         return {} if value is None else value
 
     @classmethod

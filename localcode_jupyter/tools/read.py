@@ -13,6 +13,7 @@ from typing import IO
 from pydantic import Field
 
 from localcode_jupyter.errors import StoreError, ToolError
+from localcode_jupyter.files import is_there
 from localcode_jupyter.project.locate import folders_up
 from localcode_jupyter.project.skills import Skill, skill_message
 from localcode_jupyter.tools.base import Access, Action, Intent, Outcome, Tool, Workbench
@@ -49,7 +50,7 @@ class Read(Tool):
         try:
             if path.is_dir():
                 return self._page(_listing(path), bench)
-            if not path.exists():
+            if not is_there(path):
                 raise ToolError(_missing(bench, target))
             if not path.is_file():
                 raise ToolError(f"{target.label} is not an ordinary file.")
@@ -113,7 +114,7 @@ def _listing(folder: Path) -> Iterator[str]:
     with os.scandir(folder) as scan:
         entries = sorted(scan, key=lambda entry: (entry.name.startswith("."), entry.name))
     # Sizes are left out: they would make every replay of a listing differ.
-    return (f"{entry.name}{'/' * os.path.isdir(entry)}\n" for entry in entries)  # noqa: PTH112
+    return (f"{entry.name}{'/' * Path(entry).is_dir()}\n" for entry in entries)
 
 
 def _missing(bench: Workbench, target: Target) -> str:

@@ -33,6 +33,7 @@ from tests.support.workers import Workers
 
 SECONDS, MEMORY = 10, 500 * 10**6
 DEEP = "[" * 30_000
+DEEP_AND_WHOLE = DEEP + "]" * len(DEEP)
 HUGE = 10**10
 LAUGHS = "".join(f"\n  - &a{n + 1} [{f'*a{n}, ' * 9}]" for n in range(30))
 NOTHING_AMISS = "[(), (), (), [], (), [], [], '']"
@@ -116,9 +117,11 @@ def test_a_file_of_ten_gigabytes(capped, folder, name, start, told):
         (".localc/MEMORY.md", " " * 400_000 + "a" + "\n§\na" * 100_000, "its limit is 2,200"),
         (".agents/mcp.json", DEEP, "nested too deeply"),
         (".agents/mcp.json", f"// A comment.\n{DEEP}", "nested too deeply"),
+        (".agents/mcp.json", f'{{"mcpServers": {{"a": {{"args": {DEEP_AND_WHOLE}}}}}}}', "mcp.json"),
         ("a.ipynb", DEEP, "- a.ipynb"),
+        ("a.ipynb", f'{{"cells": {DEEP_AND_WHOLE}}}', "- a.ipynb"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_a_bomb_in_a_project_file(capped, folder, name, text, told):
     put(folder / name, text)
@@ -135,12 +138,15 @@ def test_what_users_really_bring_is_under_the_limits(folder):
 def test_bombs_through_the_tools(capped, folder):
     with put(folder / "huge.ipynb").open("ab") as file:
         file.truncate(HUGE)
-    put(folder / "deep.ipynb", DEEP)
+    put(folder / "deep.ipynb", DEEP * 100)
+    put(folder / "whole.ipynb", f'{{"cells": {DEEP_AND_WHOLE}}}')
     assert "over 200 MB" in capped(use, Read(path="huge.ipynb"), folder)
     assert "nested too deeply" in capped(use, Read(path="deep.ipynb"), folder)
-    assert "must be a valid notebook" in capped(use, Write(path="new.ipynb", content=DEEP), folder)
-    for arguments in (f'{{"arguments": {DEEP}', json.dumps({"arguments": DEEP})):
-        assert "Bad arguments" in capped(read_call, ToolCall("mcp", arguments), {"mcp": Mcp})
+    assert "not a valid notebook" in capped(use, Read(path="whole.ipynb"), folder)
+    for deep in (DEEP, DEEP_AND_WHOLE):
+        assert "must be a valid notebook" in capped(use, Write(path="new.ipynb", content=deep), folder)
+        for arguments in (f'{{"arguments": {{"a": {deep}}}}}', json.dumps({"arguments": f'{{"a": {deep}}}'})):
+            assert "Bad arguments" in capped(read_call, ToolCall("mcp", arguments), {"mcp": Mcp})
 
 
 def test_a_page_that_unpacks_to_gigabytes(capped, folder):

@@ -1,6 +1,5 @@
 """Catching what a small model makes up: deeds, numbers that no code produced, files that are not there."""
 
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -108,7 +107,7 @@ def _quoted(output: str) -> str:
 def _unfounded(answer: str, scope: Scope) -> Iterator[str]:
     claims, given = _NOT_CLAIMS.sub("", answer), _given(scope)
     for name in _SAVED_FILE.findall(claims):
-        if not any(os.path.exists(folder / name) for folder in (Path(), scope.project.folder)):  # noqa: PTH110
+        if not any((folder / name).exists() for folder in (Path(), scope.project.folder)):
             yield name
     if not (scope.turn.steps or scope.namespace.names() or SKILL_HEADING in given):
         return  # With no data in sight, a number is general knowledge.

@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 
 from localcode_jupyter.agent.coaching.mentions import tables_used_by
 from localcode_jupyter.agent.coaching.skill_starts import skill_is_done, skill_text
@@ -41,7 +42,7 @@ def _going_nowhere(code: str, scope: Scope) -> str:
         for name in FILE_NAME.findall(scope.turn.request)
         if name in scope.turn.calls[len(steps) - 1].arguments
     ]
-    is_done = wants_a_file(scope.turn.request) and made and made[-1] in code and os.path.isfile(made[-1])  # noqa: PTH113
+    is_done = wants_a_file(scope.turn.request) and made and made[-1] in code and Path(made[-1]).is_file()
     return _NO_CODE if is_repeat or is_done or skill_is_done(scope) else ""
 
 

@@ -1,8 +1,8 @@
 """Signs that a small model's first step does not do what was asked. Each says what to do instead."""
 
-import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from localcode_jupyter.agent.coaching.cell_edits import cell_to_edit, is_new_version
 from localcode_jupyter.agent.coaching.conditions import bounds_in, condition_in
@@ -91,5 +91,5 @@ def _ignored_terms(code: str, scope: Scope) -> Iterator[str]:
             yield f"Use the name {name}."
     on_saving = " ".join(filter(wants_a_file, rules)) if wants_a_file(request) and "/" not in request else ""
     for word in re.findall(r"\w[\w-]*/?", on_saving):
-        if (word.endswith("/") or os.path.isdir(word)) and word not in code:  # noqa: PTH112
+        if (word.endswith("/") or Path(word).is_dir()) and word not in code:
             yield f"The file's path must start with {word.removesuffix('/')}/"

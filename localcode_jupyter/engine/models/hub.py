@@ -114,6 +114,7 @@ def _append_rest(file: RemoteFile, output: BinaryIO, advance: Callable[[], None]
         reported = 0.0
         for chunk in reply.iter_bytes():
             output.write(chunk)
+            output.flush()  # Stop kills this process, and progress goes by the size on disk.
             if time.monotonic() - reported > REPORT_SECONDS:
                 reported = time.monotonic()
                 advance()

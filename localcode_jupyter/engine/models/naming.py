@@ -15,6 +15,7 @@ from localcode_jupyter.engine.models.sources import (
     shard_names,
 )
 from localcode_jupyter.errors import ModelError
+from localcode_jupyter.files import is_there
 
 HUB_PREFIX = re.compile(r"^(hf://|(https://)?(huggingface|hf)\.co/)")
 HUB_FILE = re.compile(
@@ -38,7 +39,7 @@ def resolve_model(text: str, project_folder: Path) -> Named | Entry:
         return entry
     path = project_folder / Path(text).expanduser()
     try:
-        if path.exists():
+        if is_there(path):
             return _local(path.absolute())
     except OSError as error:
         raise ModelError(f"Could not read {path}: {error.strerror}. Use {FORMS}.") from error

@@ -130,6 +130,7 @@ def test_local_models_start_at_the_project(folder):
         ("models/old/gone.gguf", "gone.gguf is missing"),
         ("maker/small/../../../out.gguf", "is missing"),
         ("models", "holds no .safetensors"),
+        pytest.param("n" * 300, "Could not read .* too long", id="unreadable"),
     ],
 )
 def test_a_name_that_gives_no_model(folder, text, message):
