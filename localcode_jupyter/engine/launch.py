@@ -23,6 +23,7 @@ from localcode_jupyter.keys import KEY_VARIABLES
 
 START_SECONDS = 120
 STOP_SECONDS = 30
+DYING_SECONDS = 2
 HOST_VARIABLES = {
     # By default a thread spins for milliseconds while it waits for another. If a running cell has taken that
     # other's core, replies become dozens of times slower. NumPy's own threads would only compete too.
@@ -78,6 +79,13 @@ def stop_host() -> bool:
     """Let this home's hosts save their context and end. False if none was running."""
     stopped = [_stop(folder) for folder in HostFolder.of_this_home().of_all_versions()]
     return any(stopped)
+
+
+def wait_for_host_to_go() -> None:
+    """A killed host drops its connections a moment before it stops taking new ones."""
+    folder, deadline = HostFolder.of_this_home(), time.monotonic() + DYING_SECONDS
+    while folder.address() and time.monotonic() < deadline:
+        time.sleep(0.02)
 
 
 def last_words(folder: HostFolder) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 
 from localcode_jupyter.conversation import AssistantMessage, Message, Model, ProviderState, Request
 from localcode_jupyter.engine.address import Address, HostFolder
-from localcode_jupyter.engine.launch import running_host, start_host
+from localcode_jupyter.engine.launch import running_host, start_host, wait_for_host_to_go
 from localcode_jupyter.engine.models.choice import choose_model
 from localcode_jupyter.engine.models.fetch import fetch_model, installed_model
 from localcode_jupyter.engine.options import HostOptions
@@ -151,6 +151,7 @@ def _host_errors() -> Iterator[None]:
     except Refused as refusal:
         raise ModelError(refusal.fault.message) from None
     except BrokenStream, Unreachable:
+        wait_for_host_to_go()
         raise ModelError(
             "The model host ended in mid-reply: it was stopped, crashed or ran out of memory "
             f"(its log is {HostFolder.of_this_home().log}). Your variables are untouched. "
