@@ -270,6 +270,7 @@ def test_slips_with_one_cure_are_mended(session, service, request_, written, run
         ("Rows in the south?", "print(len(sales))", "print(sum(sales['Region'] == 'south'))"),
         ("Total units?", "print(len(sales['Units']))", "print(sales['Units'].sum())"),
         ("Rows with units under three?", "print(len(sales['Units']))", "print(sum(sales['Units'] < 3))"),
+        ("How many sales are there?", "print(sales['Amount'].sum())", "print(len(sales))"),
         ("Export it to all.csv", "print(sales)", "sales.to_csv('all.csv')"),
         ("Sort by amount", "sales.sort_values('Amount')", "sales = sales.sort_values('Amount')"),
     ],
@@ -284,7 +285,9 @@ def test_code_that_ignores_part_of_the_request_gives_way_only_to_better(
     assert code_run(session) == [first]
 
 
-@pytest.mark.parametrize("claim", ["It is 77.", "It is 4275.", "It is 10.5.", "I saved it to total.csv."])
+@pytest.mark.parametrize(
+    "claim", ["It is 77.", "It is 4275.", "It is 10.5.", "I saved it to total.csv.", "The north had 42.75."]
+)
 def test_an_answer_that_no_code_supports_is_replaced_by_the_output(session, service, claim):
     service.say(block("print(sales['Amount'].sum())"))
     service.otherwise = claim

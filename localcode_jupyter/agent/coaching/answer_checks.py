@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from localcode_jupyter.agent.coaching.mending import copied_names
+from localcode_jupyter.agent.coaching.mentions import Mentions, tables_used_by
 from localcode_jupyter.agent.coaching.openings import code_failed
 from localcode_jupyter.agent.coaching.wording import extreme_wanted, only_asks, wants_a_file
 from localcode_jupyter.agent.prompt import transcript
@@ -40,6 +41,8 @@ def fault_in(answer: str, scope: Scope) -> str:
         return "That was not done. Say so." if steps else ACT
     if any(_unfounded(answer, scope)):
         return "Answer with only what the output says." if steps else ACT
+    if _names_other_rows(answer, scope):
+        return "Answer only this question, in its own words."
     if (right := _extreme_row(scope)) and right.lower() not in answer.lower():
         return f"The answer is {right}. Say so."
     return ""
@@ -98,6 +101,20 @@ def _extreme_row(scope: Scope) -> str:
     """The model cannot be trusted to find the largest of a few printed numbers."""
     rows, extreme = _printed_rows(scope), extreme_wanted(scope.turn.request)
     return (max if extreme == "max" else min)(rows, key=rows.__getitem__) if rows and extreme else ""
+
+
+def _names_other_rows(answer: str, scope: Scope) -> bool:
+    """It copies an earlier answer, and so gives this figure to a category that the code never picked."""
+    code = "\n".join(str(call.parsed_arguments.get("code", "")) for call in scope.turn.calls)
+    outputs = (result.text for _, result in scope.turn.steps)
+    used = "\n".join([scope.turn.request, code, *outputs]).lower()
+    return only_asks(scope.turn.request) and any(
+        value.lower() not in used
+        for table in tables_used_by(code, scope)
+        for column, values in Mentions(answer, table).values.items()
+        for value in values
+        if column.has_few_values and len(column.texts) > 1
+    )
 
 
 def _quoted(output: str) -> str:

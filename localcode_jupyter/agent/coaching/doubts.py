@@ -20,6 +20,7 @@ from localcode_jupyter.agent.coaching.wording import (
 from localcode_jupyter.agent.scope import Scope
 
 _NUMBER = re.compile(r"(?<![\w.,/-])\d+(?:\.\d+)?(?![\w%/-]|[.,]\d)")
+_TALLY = re.compile(r"(?i)count|^n$|^n_|num|freq")
 
 
 def doubts_about(code: str, scope: Scope) -> list[str]:
@@ -60,8 +61,7 @@ def _ignored_data(code: str, mentions: Mentions) -> Iterator[str]:
     ]
     for test in tests:
         yield f"Select the rows with {table.name}[{rows}]" if rows else f"Use {test}."
-    tallied = re.search(r"\]\.value_counts\(\)\['([^']+)'\]", code)
-    if tallied and not any(tallied[1] in values for values in mentions.values.values()):
+    if _miscounts(code, mentions):
         yield f"Use len({table.name}[...])."
     if new := [name for name in names_given(mentions.request) if f"{table.name}[{name!r}] = " in code]:
         old = {column.name for column in table.columns}
@@ -77,6 +77,19 @@ def _ignored_data(code: str, mentions: Mentions) -> Iterator[str]:
         )
         if column.name.lower() not in code.lower() and not counts_rows and word[0] != table.name:
             yield f"Use {table.code_for(column)}."
+
+
+def _miscounts(code: str, mentions: Mentions) -> bool:
+    """It tallies a value, or for a count of rows sums a column of fractions, that nobody spoke of."""
+    if tallied := re.search(r"\]\.value_counts\(\)\['([^']+)'\]", code):
+        return not any(tallied[1] in values for values in mentions.values.values())
+    rows = rf"(?i)\bhow many (?:\w+ )?(?:rows|records|entries|{re.escape(mentions.table.name)})\b"
+    return bool(re.search(rows, mentions.request)) and any(
+        f"[{column.name!r}].sum()" in code
+        for column in mentions.table.columns
+        # With gaps in it, a column of counts is one of fractions too.
+        if column.kind == "fraction" and column not in mentions.columns and not _TALLY.search(column.name)
+    )
 
 
 def _ignored_terms(code: str, scope: Scope) -> Iterator[str]:
