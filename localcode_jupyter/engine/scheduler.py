@@ -51,7 +51,8 @@ class Scheduler:
         with self._changed:
             for other in self.jobs:
                 if other.priority == Priority.READ_AHEAD and _supersedes(job, other):
-                    other.continued, other.cancelled = job.file == other.file, True
+                    other.continued = (job.file, job.thread) == (other.file, other.thread)
+                    other.cancelled = True
                 other.outranked = other.outranked or job.priority < other.priority
             if any(other.priority <= job.priority and not other.cancelled for other in self.jobs):
                 job.send(Progress("Waiting for the model, which is busy with another request"))
@@ -157,6 +158,7 @@ class Scheduler:
 
 
 def _supersedes(job: Job, read_ahead: Job) -> bool:
-    return job.file != read_ahead.file or (
-        job.thread == read_ahead.thread and job.priority != Priority.BACKGROUND
-    )
+    """Left in the queue, it would take the context away between each two steps of another thread's turn."""
+    is_a_turn = job.priority == Priority.REQUEST and bool(job.thread)
+    is_newer = job.priority == Priority.READ_AHEAD and job.thread == read_ahead.thread
+    return is_a_turn or is_newer or job.file != read_ahead.file

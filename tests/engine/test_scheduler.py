@@ -16,7 +16,7 @@ class Counting(Job):
     """Logs its name at each step. `then` is submitted during its first."""
 
     def __init__(self, name, steps=3, priority=Priority.REQUEST, *, model="a", thread=None, then=()):
-        super().__init__(ModelFile(Path(model), 0, 0, None), thread or name)
+        super().__init__(ModelFile(Path(model), 0, 0, None), name if thread is None else thread)
         self.name, self.count, self.priority, self.then, self.events = name, steps, priority, list(then), []
         self.send = self.events.append
 
@@ -57,11 +57,14 @@ def test_requests_queue_and_take_turns_once_one_has_run_long(order, monkeypatch)
 
 @pytest.mark.parametrize("priority", [Priority.BACKGROUND, Priority.READ_AHEAD])
 def test_lesser_work_drops_its_batch_for_a_request_and_goes_on_afterwards(order, priority):
-    assert order(Counting("x", 3, priority, then=[Counting("y")])) == "x! y y y x x"
+    assert order(Counting("x", 3, priority, then=[Counting("y", thread="")])) == "x! y y y x x"
 
 
-def test_a_request_ends_the_reading_ahead_of_its_own_thread(order):
-    assert order(Counting("x", 3, Priority.READ_AHEAD, then=[Counting("y", thread="x")])) == "x! y y y"
+@pytest.mark.parametrize("thread", ["x", "another"])
+def test_a_turn_ends_all_reading_ahead_and_keeps_only_its_own_threads_batch(order, thread):
+    ahead = Counting("x", 3, Priority.READ_AHEAD, then=[Counting("y", thread=thread)])
+    assert order(ahead) == "x! y y y"
+    assert ahead.continued == (thread == "x")
 
 
 def test_a_summary_that_has_waited_long_gets_its_turn(order, monkeypatch):
