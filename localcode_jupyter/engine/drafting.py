@@ -7,9 +7,9 @@ batch size changes rounding, and the same request should give the same answer.
 from collections.abc import Iterable
 
 LONGEST_DRAFT = 31
-_DRAFT_FOR_MATCH = ((24, 31), (6, 15))
+_DRAFT_FOR_MATCH = ((24, 31), (10, 15), (4, 3))
 """The longer a repetition has lasted, the longer it is likely to go on. With the token before it, a draft
-fills whole tiles of 16 rows: on a processor, smaller batches cost nearly as much as single tokens."""
+fills whole tiles of rows. On a processor 4 rows cost as much as two single tokens, and 16 as much as four."""
 _COPIED_RUN, _LONGEST_CHANGE, _REJOINED, _LONGEST_SKIP = 8, 16, 2, 28
 """After a run was copied and then changed, two tokens that match just past the run show where it goes on."""
 

@@ -316,9 +316,11 @@ def test_a_thread_that_outgrows_the_limit_keeps_its_start(start):
 def test_a_draft_follows_a_repeat_and_picks_it_up_again_after_a_change():
     drafter = Drafter([*range(100, 200), *range(100, 103)])
     assert drafter.draft(31) == []
-    drafter.extend(range(103, 110))
+    drafter.extend([103])
+    assert drafter.draft(31) == [104, 105, 106]
+    drafter.extend(range(104, 110))
     assert drafter.draft(31) == list(range(110, 125))
     drafter.extend([7, 8, 9, 111])
     assert drafter.draft(31) == []
     drafter.extend([112])
-    assert drafter.draft(4) == list(range(113, 117))
+    assert drafter.draft(31) == [113, 114, 115]
