@@ -4,6 +4,7 @@ import difflib
 import re
 import sys
 from collections.abc import Collection, Mapping
+from importlib.util import find_spec
 
 from localcode_jupyter.kernel.summaries import table_shape
 from localcode_jupyter.text import clip
@@ -14,17 +15,20 @@ _PANDAS_PITFALLS = (
     ("truth value of a Series", " or ", "Write (a) | (b) in place of `a or b`."),
     ("Only valid with DatetimeIndex", "", "The dates are text. Wrap them in pd.to_datetime(...) first."),
     ("use .dt accessor", "", "The column is text. Wrap it in pd.to_datetime(...) first."),
+    ("64 and str", "", "The column holds numbers. Write the number with no quotes."),
 )
 """Words of the error, words of the code, and the cure."""
+_CHART_LIBRARIES = {"seaborn", "plotly", "altair", "bokeh", "plotnine"}
 _LONGEST_LIST = 300
 
 
 def hint_for(error: str, code: str, used: Collection[str], variables: Mapping[str, object]) -> str:
-    """`error` is the last line of a traceback, and `used` the names that the code read."""
+    """`error` is the last line of a traceback, and `used` the names that the code read or set."""
     kind, _, message = error.partition(": ")
     quoted = re.findall(r"'(?:Column not found: )?([^']+)'", message)
     if kind == "ModuleNotFoundError":
-        return "Use another library, or install it with %pip."
+        can_draw = _CHART_LIBRARIES.intersection(quoted) and find_spec("matplotlib")
+        return f"Use {'matplotlib' if can_draw else 'another library'}, or install it with %pip."
     if kind == "NameError" and variables:
         return clip(f"The variables are: {', '.join(variables)}", _LONGEST_LIST)
     if kind == "AttributeError" and len(quoted) == 2 and (hint := _method_hint(*quoted)):

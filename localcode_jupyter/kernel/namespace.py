@@ -88,7 +88,8 @@ class LiveNamespace:
         return f"{code_block(source, 'python')}\n{recent_error.error}\n{hint}".rstrip()
 
     def _hint(self, code: str, error: str) -> str:
-        return hint_for(error, code, self.names_in(code).inputs, self._variables(self.names()))
+        used = self.names_in(code)
+        return hint_for(error, code, used.inputs | used.assigned, self._variables(self.names()))
 
     def _variables(self, names: Iterable[str] | None = None) -> dict[str, object]:
         space, hidden = self._shell.user_ns.copy(), self._shell.user_ns_hidden

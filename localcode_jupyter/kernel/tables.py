@@ -1,6 +1,7 @@
 """Looking into pandas and polars tables, without importing either."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -37,10 +38,10 @@ def holds_dates_as_text(column: Any) -> bool:
     return bool(first) and all(type(value) is str and _DATE.match(value) for value in first)
 
 
-def read_table(name: str, table: object) -> Table:
+def read_table(name: str, table: Any) -> Table:
     corner = corner_of(table, _MOST_ROWS, _MOST_COLUMNS)
     columns = [_column(label, values) for label, values in corner if type(label) is str]
-    return Table(name, library_of(table), columns)
+    return Table(name, library_of(table), columns, is_whole=len(table) <= _MOST_ROWS)
 
 
 def _column(label: str, values: Any) -> Column:
@@ -49,5 +50,7 @@ def _column(label: str, values: Any) -> Column:
         return Column(label, _KINDS[dtype[0]])
     if holds_dates_as_text(values):
         return Column(label, "date as text")
-    texts = tuple(dict.fromkeys(value for value in values.to_list() if type(value) is str))
-    return Column(label, "text", texts) if texts and not is_secret_name(label) else Column(label, "other")
+    texts = Counter(value for value in values.to_list() if type(value) is str)
+    if not texts or is_secret_name(label):
+        return Column(label, "other")
+    return Column(label, "text", tuple(texts), repeats=texts.total() > len(texts))

@@ -13,6 +13,8 @@ class Column:
     kind: Kind
     texts: tuple[str, ...] = ()
     """The distinct values in its first rows, if it holds text."""
+    repeats: bool = False
+    """One of those is in several rows."""
 
     @property
     def holds_dates(self) -> bool:
@@ -32,6 +34,8 @@ class Table:
     name: str
     library: str
     columns: list[Column]
+    is_whole: bool
+    """The first rows are all that it has."""
 
     def code_for(self, column: Column) -> str:
         return f"{self.name}[{column.name!r}]"

@@ -90,6 +90,48 @@ def test_a_change_that_went_to_a_copy_is_not_claimed(session, service):
     assert "`sales` is unchanged" in send(session, "Take the mean off the amounts")
 
 
+def test_right_code_that_removes_rows_by_a_bound_is_not_turned_round(session, service, shell):
+    service.say(block("sales = sales[sales['Amount'] <= 11]"), "Removed.")
+    assert send(session, "Remove the rows with an amount over 11") == "Removed."
+    assert shell.user_ns["sales"].Amount.tolist() == [10.5] and len(service.requests) == 2
+
+
+def test_a_result_that_was_never_assigned_is_not_claimed(session, service):
+    service.say(*[block("sales.sort_values('Amount')")] * 2, "I sorted it.")
+    assert send(session, "Sort by amount") == "The result is shown above, but no variable was changed."
+
+
+def test_a_cell_that_stayed_as_it_was_is_not_said_to_be_edited(session, service):
+    session.notebook = OpenNotebook(["x = 1"])
+    service.say(*[block("x = 1")] * 2, "The cell was modified.")
+    assert "did not change the cell" in send(session, "In this cell, swap it for two")
+
+
+def test_a_name_from_the_summary_is_not_given_as_the_answer(session, service, shell):
+    shell.run_cell("towns = pd.DataFrame({'town': [f'Town {n}' for n in 'ABCDEFGHIJ'], 'size': range(10)})")
+    service.say(block("print(towns['size'].sum())"))
+    service.otherwise = "Town A has 45."
+    assert send(session, "What is the total size?").startswith("The last step gave")
+
+
+@pytest.mark.parametrize(
+    ("request_", "failing", "start"),
+    [
+        (
+            "What is the amount in the north?",
+            "sales['north'][7]",
+            "print(sales[sales['Region'] == 'north']['Amount']",
+        ),
+        ("Scatter the amounts", "import bokeh", "import matplotlib.pyplot as plt\n\nplt."),
+        ("Double the amounts", "1 / 0", ""),
+    ],
+)
+def test_after_an_error_the_next_try_is_led_elsewhere(session, service, request_, failing, start):
+    service.otherwise = block(failing)
+    send(session, request_)
+    assert opening_for(session.scope()) == f"```python\n{start}"
+
+
 def test_values_that_cannot_be_converted_are_not_lost(session, service, shell):
     service.otherwise = block("sales['Region'] = pd.to_numeric(sales['Region'], errors='coerce')")
     assert send(session, "Convert the regions").startswith("I could not")
@@ -228,6 +270,12 @@ def test_made_up_data_never_replaces_a_table(session, service, shell):
             "sales['Units'].fillna(0, inplace=True)",
             "sales['Units'] = sales['Units'].fillna(0)",
         ),
+        ("Sort it", "sales.sort_index(inplace=True)", "sales = sales.sort_index()"),
+        (
+            "All in all, when was it best?",
+            "print(sales['Amount'].max())",
+            "print(sales.loc[sales['Amount'].idxmax(), 'Day'])",
+        ),
         ("Share?", "print(sales['Units'] > 2).mean() * 100", "print((sales['Units'] > 2).mean() * 100)"),
         ("Add tax_due", "sales['Tax_Due'] = sales['Amount']", "sales['tax_due'] = sales['Amount']"),
         (
@@ -272,6 +320,17 @@ def test_slips_with_one_cure_are_mended(session, service, request_, written, run
         ("Rows with units under three?", "print(len(sales['Units']))", "print(sum(sales['Units'] < 3))"),
         ("How many sales are there?", "print(sales['Amount'].sum())", "print(len(sales))"),
         ("Export it to all.csv", "print(sales)", "sales.to_csv('all.csv')"),
+        (
+            "Total units there?",
+            "print(sales[sales['Region'] == 'east'].Units.sum())",
+            "print(sales.Units.sum())",
+        ),
+        ("How many regions?", "print(len(sales['Region']))", "print(sales['Region'].nunique())"),
+        (
+            "We don't need amounts over 11, so get rid of them",
+            "sales = sales[sales['Amount'] > 11]",
+            "sales = sales[~(sales['Amount'] > 11)]",
+        ),
         ("Sort by amount", "sales.sort_values('Amount')", "sales = sales.sort_values('Amount')"),
     ],
 )
@@ -473,6 +532,8 @@ def test_a_block_replaces_the_cell_to_edit_unless_it_is_a_fragment(session, serv
         ("sales.groupby('Region')['Amont'].sum()", "Write 'Amount' in place of 'Amont'."),
         ("sales.groupby('Region')['Rate'].sum()", "Join first: joined = sales.merge(rates, on='Region')"),
         ("sales['x']", "sales has the columns 'Day', 'Region', 'Units', 'Amount'"),
+        ("north = sales.head(1)\nnorth['amount']", "Write 'Amount' in place of 'amount'."),
+        ("sales['Amount'] > '11'", "Write the number with no quotes."),
         ("sales.sort('Day')", "Use .sort_values in place of .sort."),
         ("df.head()", "The variables are: rates, sales"),
         ("sales[sales.Units > 1 and sales.Amount > 1]", "Write (a) & (b) in place of `a and b`."),

@@ -73,6 +73,8 @@ def test_a_condition_is_spelt_out_only_where_it_is_sure(request_, condition):
             "Which style has the highest mean rooms?",
             "homes.groupby('style')['rooms'].mean().idxmax()",
         ),
+        (extreme_in, "Name the town with the most rooms", "homes.set_index('town')['rooms'].idxmax()"),
+        (extreme_in, "Show me the row with the most rooms", ""),
         (extreme_in, "Which style is most common?", "homes['style'].value_counts().idxmax()"),
         (extreme_in, "Which style has the most rooms?", ""),
         (extreme_in, "Which town has the most homes?", "homes['town'].value_counts().idxmax()"),
@@ -96,3 +98,12 @@ def test_tables_are_merged_on_the_columns_that_hold_the_same_values():
     taxes = read_table("taxes", pd.DataFrame({"kind": ["villa", "flat"], "rate": [1, 2]}))
     merge = merge_in("Add the rate to homes", HOMES, [HOMES, taxes])
     assert merge == "homes.merge(taxes, left_on='style', right_on='kind')"
+
+
+def test_a_column_may_share_its_tables_name():
+    rain = read_table("rain", pd.DataFrame({"year": [2020, 2021], "rain": [1.5, 2.5], "wind": [3.5, 0.5]}))
+    for request, column in [
+        ("What year did rain peak?", "rain"),
+        ("Which year in rain had most wind?", "wind"),
+    ]:
+        assert extreme_in(Mentions(request, rain)) == f"rain.set_index('year')['{column}'].idxmax()"

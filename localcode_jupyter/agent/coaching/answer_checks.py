@@ -4,10 +4,17 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from localcode_jupyter.agent.coaching.mending import copied_names
+from localcode_jupyter.agent.coaching.cell_edits import cell_to_edit
+from localcode_jupyter.agent.coaching.mending import changed_names, copied_names
 from localcode_jupyter.agent.coaching.mentions import Mentions, tables_used_by
 from localcode_jupyter.agent.coaching.openings import code_failed
-from localcode_jupyter.agent.coaching.wording import extreme_wanted, only_asks, wants_a_file
+from localcode_jupyter.agent.coaching.wording import (
+    extreme_wanted,
+    only_asks,
+    wants_a_change,
+    wants_a_file,
+    wants_a_value,
+)
 from localcode_jupyter.agent.prompt import transcript
 from localcode_jupyter.agent.results import NO_OUTPUT
 from localcode_jupyter.agent.scope import Scope
@@ -29,6 +36,7 @@ _SAMPLE_VALUES = re.compile(r"(?m)^  .*$")
 _LONGEST_OUTPUT = 1500
 _LONGEST_VALUE = 80
 _ROW = re.compile(r"(?m)^(\S.*?) {2,}(-?\d+(?:\.\d+)?)$")
+_RESULT_ONLY = re.compile(r"\.(?:merge|join|rename|drop\w*|sort_\w+|\w?fill\w*|replace|assign|round|clip)\(")
 _WHICH = re.compile(r"(?i)(?:which|who)\b")
 ACT = "Reply with a python block that does it."
 
@@ -70,17 +78,23 @@ def with_its_result(answer: str, scope: Scope) -> str:
     return f"{answer}\n\n{_quoted(output)}" if is_untold else answer
 
 
-def with_what_was_spared(answer: str, scope: Scope) -> str:
-    """A request for a change may have been taken for one that only looks."""
-    spared = [
-        name for call in scope.turn.calls for name in copied_names(str(call.parsed_arguments.get("code")))
-    ]
-    is_silent = spared and scope.turn.steps[-1][1].text == NO_OUTPUT and not wants_a_file(scope.turn.request)
-    return (
-        f'I worked on a copy, so `{spared[0]}` is unchanged. To change it, start with "Change".'
-        if is_silent
-        else answer
-    )
+def with_what_is_unchanged(answer: str, scope: Scope) -> str:
+    """The model reports the change that was asked for, whatever its code did."""
+    turn = scope.turn
+    if not turn.steps or any(call.name != "python" for call in turn.calls) or wants_a_file(turn.request):
+        return answer
+    code = _code_run(scope)
+    if cell_to_edit(scope):
+        return "I ran code, but did not change the cell. Say which line to change, and how."
+    if (spared := copied_names(code)) and turn.steps[-1][1].text == NO_OUTPUT:
+        return f'I worked on a copy, so `{spared[0]}` is unchanged. To change it, start with "Change".'
+    if wants_a_change(turn.request) and _RESULT_ONLY.search(code) and not changed_names(code):
+        return "The result is shown above, but no variable was changed."
+    return answer
+
+
+def _code_run(scope: Scope) -> str:
+    return "\n".join(str(call.parsed_arguments.get("code", "")) for call in scope.turn.calls)
 
 
 def _is_told(value: str, answer: str) -> bool:
@@ -104,16 +118,16 @@ def _extreme_row(scope: Scope) -> str:
 
 
 def _names_other_rows(answer: str, scope: Scope) -> bool:
-    """It copies an earlier answer, and so gives this figure to a category that the code never picked."""
-    code = "\n".join(str(call.parsed_arguments.get("code", "")) for call in scope.turn.calls)
+    """It gives the figure to a name that the code never picked, from an earlier answer or the summary."""
+    code = _code_run(scope)
     outputs = (result.text for _, result in scope.turn.steps)
     used = "\n".join([scope.turn.request, code, *outputs]).lower()
-    return only_asks(scope.turn.request) and any(
+    return wants_a_value(scope.turn.request) and any(
         value.lower() not in used
         for table in tables_used_by(code, scope)
         for column, values in Mentions(answer, table).values.items()
         for value in values
-        if column.has_few_values and len(column.texts) > 1
+        if len(column.texts) > 1
     )
 
 

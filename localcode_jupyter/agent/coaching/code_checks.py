@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from localcode_jupyter.agent.coaching.mending import mended_code
 from localcode_jupyter.agent.coaching.mentions import tables_used_by
 from localcode_jupyter.agent.coaching.skill_starts import skill_is_done, skill_text
 from localcode_jupyter.agent.coaching.wording import FILE_NAME, wants_a_file, wants_an_explanation
@@ -34,7 +35,8 @@ def _going_nowhere(code: str, scope: Scope) -> str:
     """It repeats a step, hides an error, or returns to a file that a step has just written."""
     steps, last = scope.turn.steps, scope.turn.steps[-1][1]
     written = (call.parsed_arguments for call, result in steps[-2:] if result.ran)
-    is_repeat = any(str(each.get("code") or each.get("source")).endswith(code) for each in written)
+    versions = (code, mended_code(code, scope))
+    is_repeat = any(str(each.get("code") or each.get("source")).endswith(versions) for each in written)
     if last.is_error:
         return "Write different code." if is_repeat or re.search(r"(?m)^try:", code) else ""
     made = [

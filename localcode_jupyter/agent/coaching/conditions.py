@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from localcode_jupyter.agent.coaching.mentions import Mentions
-from localcode_jupyter.agent.coaching.wording import in_digits, wants_a_file
+from localcode_jupyter.agent.coaching.wording import in_digits, wants_a_file, wants_a_removal
 from localcode_jupyter.tools.tables import Column, Table
 
 # With these a value is an exception, a limit or one side of a comparison.
@@ -15,6 +15,7 @@ _NOT_ALL_OF = re.compile(
     r"|between|versus|vs|compared?|share|percent(?:age)?|fraction|proportion|ratio|change|difference"
     r"|than(?! -?\$?\d)|from \d+ to)\b|n't"
 )
+_EXCEPTION = re.compile(r"(?i)\b(?:keep|only|except|but|unless|outside)\b|(?:\bnot|n't)\b(?! need| want)")
 _YEAR = re.compile(r"(?<![\w.,/-])(?:1[89]|20)\d\d(?![\w/-]|[.,]\d)")
 _MONTHS = list(calendar.month_name)
 _MONTH = re.compile(rf"\b(?:{'|'.join(_MONTHS[1:])})\b")
@@ -74,6 +75,15 @@ def bounds_in(mentions: Mentions) -> list[str]:
         for bound in re.finditer(rf"(?i)(?<![\w.])(?:{pattern})", mentions.request)
         if (column := _bounded(bound, mentions))
     ]
+
+
+def reversed_by(code: str, mentions: Mentions) -> list[str]:
+    """The tests that pick the rows to remove, where `code` keeps just those."""
+    table = mentions.table
+    if not wants_a_removal(mentions.request) or _EXCEPTION.search(mentions.request):
+        return []
+    tests = [*_periods(mentions.request, table), *bounds_in(mentions)]
+    return [test for test in tests if f"= {table.name}[{test}]\n" in f"{code}\n"]
 
 
 def dates_of(table: Table) -> str:

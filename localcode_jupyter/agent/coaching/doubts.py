@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from localcode_jupyter.agent.coaching.cell_edits import cell_to_edit, is_new_version
-from localcode_jupyter.agent.coaching.conditions import bounds_in, condition_in
+from localcode_jupyter.agent.coaching.conditions import bounds_in, condition_in, reversed_by
 from localcode_jupyter.agent.coaching.mending import changed_names, mended_code
 from localcode_jupyter.agent.coaching.mentions import Mentions, tables_used_by
 from localcode_jupyter.agent.coaching.skill_starts import skill_text
@@ -16,6 +16,7 @@ from localcode_jupyter.agent.coaching.wording import (
     only_looks,
     wants_a_change,
     wants_a_file,
+    wants_a_removal,
 )
 from localcode_jupyter.agent.scope import Scope
 
@@ -37,18 +38,20 @@ def doubts_about(code: str, scope: Scope) -> list[str]:
         )
     code = mended_code(code, scope)
     tables = tables_used_by(code, scope)
-    doubts = [doubt for table in tables for doubt in _ignored_data(code, Mentions(request, table))]
+    mentioned = [Mentions(request, table) for table in tables]
+    doubts = [doubt for each in mentioned for doubt in (*_wrong_rows(code, each), *_ignored_data(code, each))]
     doubts += tips_against(code, scope)
     if "\n" not in request:  # A longer one may hold pasted data.
         doubts += _ignored_terms(f"{code} {doubts}", scope)
     if tables and wants_a_change(request) and not changed_names(code):
-        doubts.append(f"Assign the result: {tables[0].name} = ...")
+        target = max(tables, key=lambda table: f"into {table.name}" in request)
+        doubts.append(f"Assign the result: {target.name} = ...")
     return list(dict.fromkeys(doubts))
 
 
-def _ignored_data(code: str, mentions: Mentions) -> Iterator[str]:
-    table, looks = mentions.table, only_looks(mentions.request)
-    rows = condition_in(mentions, in_full=True) if looks else ""
+def _wrong_rows(code: str, mentions: Mentions) -> Iterator[str]:
+    table, removes = mentions.table, wants_a_removal(mentions.request)
+    rows = condition_in(mentions, in_full=True) if only_looks(mentions.request) else ""
     tests = [
         f"{table.code_for(column)} == {value!r}"
         for column, values in mentions.values.items()
@@ -56,11 +59,20 @@ def _ignored_data(code: str, mentions: Mentions) -> Iterator[str]:
         if not re.search(rf"""['"]{re.escape(value)}['"]""", code)
         and (len(values) == 1 or "groupby" not in code)
     ]
-    tests += [
-        bound for bound in bounds_in(mentions) if "".join(bound.split()[-2:]) not in code.replace(" ", "")
-    ]
+    bounds = [] if removes else bounds_in(mentions)  # To remove by a bound, right code tests its opposite.
+    tests += [bound for bound in bounds if "".join(bound.split()[-2:]) not in code.replace(" ", "")]
     for test in tests:
         yield f"Select the rows with {table.name}[{rows}]" if rows else f"Use {test}."
+    for test in reversed_by(code, mentions):
+        yield f"Write {table.name} = {table.name}[~({test})]"
+    for column in table.columns if table.is_whole else ():
+        for value in re.findall(rf"{re.escape(table.code_for(column))} == '([^']+)'", code):
+            if column.texts and value not in column.texts and " = " not in code:
+                yield f"No row has {value!r} in {column.name!r}."
+
+
+def _ignored_data(code: str, mentions: Mentions) -> Iterator[str]:
+    table, looks = mentions.table, only_looks(mentions.request)
     if _miscounts(code, mentions):
         yield f"Use len({table.name}[...])."
     if new := [name for name in names_given(mentions.request) if f"{table.name}[{name!r}] = " in code]:

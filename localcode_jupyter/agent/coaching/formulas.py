@@ -4,14 +4,14 @@ import re
 
 from localcode_jupyter.agent.coaching.conditions import condition_in, is_qualified
 from localcode_jupyter.agent.coaching.mentions import Mentions, words_of
-from localcode_jupyter.agent.coaching.wording import MOST, extreme_wanted, in_digits, stems
+from localcode_jupyter.agent.coaching.wording import MOST, asks_which, extreme_wanted, in_digits, stems
 from localcode_jupyter.tools.tables import Column, Table
 
 _DAY = re.compile(r"(?i)\b(?:when|day|date)\b")
 _STATISTICS = {
     "mean": r"average|avg|mean",
     "median": r"median",
-    "sum": r"total(?! number| count)|sum|overall|altogether|combined",
+    "sum": r"total(?! number| count)|sum|summed|overall|altogether|combined",
     "size": r"number of|how many|count|common|frequent",
 }
 _FEW = re.compile(rf"(?i)\b(?:(top|bottom) (\d+)|the (\d+)\b[\w ]*? (?:({MOST})|least|worst|\w+est))\b")
@@ -24,7 +24,7 @@ def extreme_in(mentions: Mentions) -> str:
         return ""
     if figures := _figures(mentions, label):
         return f"{figures}.idx{extreme}()"
-    measures = [column for column in mentions.measures if column != label and column.name not in rows]
+    measures = _measures(mentions, rows, label)
     if label.has_few_values or len(measures) != 1 or _statistic(mentions):
         return ""
     return f"{rows}.set_index({label.name!r})[{measures[0].name!r}].idx{extreme}()"
@@ -32,11 +32,7 @@ def extreme_in(mentions: Mentions) -> str:
 
 def label_in(mentions: Mentions) -> Column | None:
     """The column whose value answers a "which", a "who" or a "when"."""
-    return (
-        _label(mentions)
-        if re.match(r"(?i)(?:\w+ )?(?:which|who|when|what (?:year|da))", mentions.request)
-        else None
-    )
+    return _label(mentions) if asks_which(mentions.request) else None
 
 
 def grouped_in(mentions: Mentions) -> str:
@@ -48,15 +44,26 @@ def grouped_in(mentions: Mentions) -> str:
 def values_in(mentions: Mentions) -> str:
     """The one column that it asks about, in the rows that it picks."""
     rows = rows_in(mentions)
-    measures = [column for column in mentions.measures if column.name not in rows]
+    measures = _measures(mentions, rows)
     is_split = _label(mentions) if extreme_wanted(mentions.request) else grouped_in(mentions)
     return f"{rows}[{measures[0].name!r}]" if rows and len(measures) == 1 and not is_split else ""
+
+
+def distinct_in(mentions: Mentions) -> str:
+    """For "how many French towns", where a town has several rows."""
+    rows = rows_in(mentions)
+    for column, words in mentions.columns.items():
+        lead, noun = mentions.request[: words[-1].start()], words[-1][0]
+        is_counted = re.search(r"(?i)\b(?:how many|number of) (?:\w+ )?$", lead) and noun.endswith("s")
+        if rows and is_counted and column.repeats and noun != mentions.table.name:
+            return f"{rows}[{column.name!r}].nunique()"
+    return ""
 
 
 def few_rows_in(mentions: Mentions) -> str:
     """For "the three longest trips by km"."""
     few, rows = _FEW.search(in_digits(mentions.request)), rows_in(mentions)
-    measures = [column for column in mentions.measures if column.name not in rows]
+    measures = _measures(mentions, rows)
     if not (few and rows and len(measures) == 1) or _statistic(mentions):
         return ""
     end = "largest" if few[4] or str(few[1]).lower() == "top" else "smallest"
@@ -96,6 +103,12 @@ def rows_in(mentions: Mentions) -> str:
     )
 
 
+def _measures(mentions: Mentions, rows: str, label: Column | None = None) -> list[Column]:
+    """Less those that pick the rows or name them. The table's own name counts only if no other is left."""
+    left = [column for column in mentions.measures if column != label and repr(column.name) not in rows]
+    return [column for column in left if mentions.columns[column][-1][0] != mentions.table.name] or left
+
+
 def _statistic(mentions: Mentions) -> str:
     found = (
         name
@@ -109,7 +122,7 @@ def _statistic(mentions: Mentions) -> str:
 
 def _figures(mentions: Mentions, group: Column) -> str:
     rows, statistic = rows_in(mentions), _statistic(mentions)
-    measures = [column for column in mentions.measures if column != group and column.name not in rows]
+    measures = _measures(mentions, rows, group)
     if rows and statistic == "size" and not measures:
         return f"{rows}[{group.name!r}].value_counts()"
     if rows and statistic not in ("", "size") and len(measures) == 1:
@@ -119,7 +132,7 @@ def _figures(mentions: Mentions, group: Column) -> str:
 
 def _label(mentions: Mentions) -> Column | None:
     request, columns = mentions.request, mentions.table.columns
-    subject = re.search(r"(?i)\b(?:which|what) (\w+)", request)
+    subject = re.search(r"(?i)\b(?:which|what(?! is| was)|the(?= \w+ (?:with|that))) (\w+)", request)
     named = [
         column
         for column, words in mentions.columns.items()

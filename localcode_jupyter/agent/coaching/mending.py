@@ -124,7 +124,7 @@ def _in_their_columns(code: str, table: Table) -> str:
     for test in re.finditer(rf"\b{table.name}\['([^']+)'\] == '([^']+)'", code):
         holders = [column for column in table.columns if test[2] in column.texts]
         is_open = any(each.name == test[1] and len(each.texts) > FEW_CATEGORIES for each in table.columns)
-        if len(holders) == 1 and not is_open:  # Among many values, it may be in a later row.
+        if len(holders) == 1 and (table.is_whole or not is_open):  # Else it may be in a later row.
             code = code.replace(test[0], f"{table.code_for(holders[0])} == {test[2]!r}")
     return code
 
@@ -142,8 +142,9 @@ def _with_only_asked_tests(code: str, mentions: Mentions) -> str:
 
 
 def _assigned(code: str) -> str:
-    """From pandas 3 on, changing a column in place leaves its table as it was."""
-    return re.sub(r"(?m)^((\w+\['[^']+'\])\.\w+\(.*), inplace=True\)$", r"\2 = \1)", code)
+    """Since pandas 3, `inplace` on a column leaves its table as it was, and on a table it is deprecated."""
+    call = r"(?m)^(?P<call>(?P<owner>\w+(?:\['[^']+'\])?)\.\w+\((?:(?!\)\.).)*?)(?:, )?inplace=True\)$"
+    return re.sub(call, r"\g<owner> = \g<call>)", code)
 
 
 def _as_one_value(code: str, table: Table) -> str:

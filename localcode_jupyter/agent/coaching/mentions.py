@@ -58,7 +58,8 @@ class Mentions:
                     if not any(f" {text} " in f" {other} " != f" {text} " for other in named)
                 ]
                 taken.update(named)
-        return found
+        # In "the sales by kind", a kind called "sale" picks no rows.
+        return {column: named for column, named in found.items() if column not in self.groups or named[1:]}
 
     @property
     def measures(self) -> list[Column]:

@@ -4,7 +4,7 @@ import re
 from importlib.util import find_spec
 
 from localcode_jupyter.agent.coaching.cell_edits import cell_to_edit
-from localcode_jupyter.agent.coaching.formulas import grouped_in, rows_in
+from localcode_jupyter.agent.coaching.formulas import grouped_in, rows_in, values_in
 from localcode_jupyter.agent.coaching.mentions import Mentions, likeliest, tables_in_view, words_of
 from localcode_jupyter.agent.coaching.skill_starts import skill_is_done, skill_start
 from localcode_jupyter.agent.coaching.tips import first_step_for
@@ -15,6 +15,7 @@ from localcode_jupyter.agent.coaching.wording import (
     wants_a_chart,
     wants_a_file,
     wants_a_fix,
+    wants_a_value,
     wants_an_explanation,
 )
 from localcode_jupyter.agent.scope import Scope
@@ -37,8 +38,10 @@ def opening_for(scope: Scope) -> str:
     message, steps = scope.turn.message, scope.turn.steps
     if skill_is_done(scope):
         return "The"  # Left to itself, it goes on to do the same with every table.
+    if code_failed(scope):
+        return CODE + _fresh_start(scope)
     if steps:
-        return CODE if code_failed(scope) else f"{CODE}print(" * _has_only_prepared(scope)
+        return f"{CODE}print(" * _has_only_prepared(scope)
     if scope.permissions.mode == "plan":
         return ""
     if "memory" in scope.tools and _FORGET.match(message.text):
@@ -58,6 +61,18 @@ def opening_for(scope: Scope) -> str:
     if wants_a_fix(message.text) and not only_asks(message.text) and (error := scope.namespace.last_error()):
         return CODE + _same_start(error.removeprefix(CODE), message.text)
     return "" if first_step_for(message.text, scope) else _about_data(message.text, tables_in_view(scope))
+
+
+def _fresh_start(scope: Scope) -> str:
+    """After an error the model copies its own code, unless it is led elsewhere."""
+    request, tables = scope.turn.request, tables_in_view(scope)
+    if "Use matplotlib" in scope.turn.steps[-1][1].text and wants_a_chart(request):
+        return "import matplotlib.pyplot as plt\n\nplt."
+    if not tables or not wants_a_value(request):
+        return ""
+    mentions = Mentions(request, likeliest(tables, request))
+    is_plain = mentions.table.library == "pandas" and not first_step_for(request, scope)
+    return f"print({values_in(mentions)}" if is_plain and values_in(mentions) else ""
 
 
 def _about_data(request: str, tables: list[Table]) -> str:

@@ -9,7 +9,14 @@ from functools import cache
 from pathlib import Path
 
 from localcode_jupyter.agent.coaching.conditions import condition_in, dates_of, sole_condition_in
-from localcode_jupyter.agent.coaching.formulas import extreme_in, few_rows_in, grouped_in, merge_in, values_in
+from localcode_jupyter.agent.coaching.formulas import (
+    distinct_in,
+    extreme_in,
+    few_rows_in,
+    grouped_in,
+    merge_in,
+    values_in,
+)
 from localcode_jupyter.agent.coaching.mentions import Mentions, likeliest, tables_in_view, words_of
 from localcode_jupyter.agent.coaching.wording import (
     FILE_NAME,
@@ -99,6 +106,7 @@ def _data(mentions: Mentions, tables: list[Table]) -> Iterator[tuple[str, str]]:
     yield "table", table.name
     yield "condition", sole_condition_in(mentions) or "condition"
     yield "formula", formula
+    yield "distinct", distinct_in(mentions)
     yield "grouped", grouped_in(mentions) * looks
     yield "rows", condition_in(mentions) * (looks and not formula)
     yield "join" if looks else "merge", merge_in(request, table, tables)

@@ -11,21 +11,31 @@ _QUESTION = re.compile(r"(?i)(?:^|[.,:]\s+)(?:what|which|who|when|where|how)\b|\
 _POLITE_ORDER = re.compile(r"(?i)\b(?:(?:can|could|would|will) (?:you|we)|how about|what about)\b")
 _LOOKING = re.compile(
     r"(?i)\b(?:show|list|print|tell|give|find|count|compare|describe|summari[sz]e|average|mean|median|total"
-    r"|plot|draw|chart|histogram|save|export|write|new (?:table|dataframe|variable))\b"
+    r"|look up|add up|name the \w+ with|how many|plot|draw|chart|histogram|save|export|write"
+    r"|new (?:table|dataframe|variable))\b"
 )
+_REMOVING = "remove|drop|delete|discard|get rid of|filter out|throw (?:out|away)"
 _CHANGING = re.compile(
-    r"(?i)\b(?:add|append|insert|remove|drop|delete|keep|filter|rename|sort|fill|convert|replace|round|set"
-    r"|change|update|clean|fix|correct|impute|cast|recode|cap|flag|subtract|scale"
+    rf"(?i)\b(?:{_REMOVING}|add(?! up)|append|insert|keep|filter|rename|sort|reorder|fill|convert|replace"
+    r"|round|set|overwrite|change|update|clean|fix|correct|impute|cast|recode|cap|flag|subtract|scale"
+    r"|call (?:that|this|the) column|(?:bring|pull|merge|join)\b.* into"
     r"|(?:standardi|normali)[sz]e|cent(?:er|re)|(?:new|a) column)\b"
     r"|\b(?:create|make|put|store|calculate|compute)\b(?!.*\b(?:plot|chart|histogram)).*\bcolumn\b"
+)
+_CHART = re.compile(
+    r"(?i)\b(?:\w*plot|draw|chart|graph|histogram|visuali[sz]e|scatter|heatmap|(?:a|as|horizontal) bars?)\b"
 )
 _CELL_EDIT = re.compile(
     r"(?is)\b(?:edit|change|rewrite|modify|update|make|fix|correct)\b.*\bcell\b|\bcell\b.*\bfix\b"
     r"|^(?!.*\b(?:explain|describe|run|delete|move|copy|read|below|above|after)\b)"
     r".*\b(?:this|the (?:selected|current)) cell\b"
 )
+_WHICH = (
+    r"(?:^|[,:.] )(?:\w+ )?(?:which|who|when|what (?:year|month|day|date))\b"
+    r"|\b(?:name|find|me|is|what's) the (?!row|record|entry|one\b)\w+ (?:with|that ha[sd]) the\b"
+)
 _WHICH_EXTREME = re.compile(
-    r"(?i)^(?:\w+ )?(?:which|who|when|what (?:year|month|day|date))\b.*?(?<!at )\b"
+    rf"(?i)(?:{_WHICH}).*?(?<!at )\b"
     rf"(?:(?P<max>{MOST})|least|(?:few|low|small|short|weak|light|cold|cheap|young)est)\b"
 )
 _NEW_CELL = re.compile(r"(?i)\b(?:a|new|another) cell\b")
@@ -50,8 +60,20 @@ def only_looks(request: str) -> bool:
     return only_asks(request) or bool(_LOOKING.search(request) and not _CHANGING.search(request))
 
 
+def wants_a_value(request: str) -> bool:
+    return only_looks(request) and not (_CHART.search(request) or wants_a_file(request))
+
+
 def wants_a_change(request: str) -> bool:
     return _orders(request) and not _LOOKING.search(request)
+
+
+def wants_a_removal(request: str) -> bool:
+    return bool(re.search(rf"(?i)\b(?:{_REMOVING})\b", request))
+
+
+def asks_which(request: str) -> bool:
+    return bool(re.search(_WHICH, request, re.IGNORECASE))
 
 
 def wants_a_file(request: str) -> bool:
@@ -61,13 +83,12 @@ def wants_a_file(request: str) -> bool:
 def wants_a_chart(request: str) -> bool:
     """And names no library for it."""
     names_one = re.search(r"(?i)\b(?:seaborn|sns|plotly|altair|bokeh|plotnine|hvplot)\b", request)
-    return not names_one and bool(
-        re.search(r"(?i)\b(?:plot|draw|chart|graph|histogram|visuali[sz]e)\b", request)
-    )
+    return not names_one and bool(_CHART.search(request))
 
 
 def wants_a_fix(request: str) -> bool:
-    return bool(re.search(r"(?i)\b(?:fix|error|fail(?:s|ed)?|broke\w*|crash\w*)\b", request))
+    words = r"fix|repair|debug|\w*error|fail(?:s|ed)?|broke\w*|crash\w*|\w+(?:n't| not) (?:run|work)\w*"
+    return bool(re.search(rf"(?i)\b(?:{words})\b", request))
 
 
 def names_given(request: str) -> list[str]:
