@@ -24,12 +24,12 @@ class Score:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--half", choices=["steering", "set_aside"], default="steering")
+    parser.add_argument("--set", choices=["steering", "set_aside"], default="steering")
     parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=["agent"])
     parser.add_argument("--tasks", nargs="+", type=int, help="only these, counted from 0")
     parser.add_argument("--log", action="store_true", help="print each attempt's steps")
     options = parser.parse_args()
-    tasks = {n: task for n, task in enumerate(load_tasks(options.half)) if n in (options.tasks or [n])}
+    tasks = {n: task for n, task in enumerate(load_tasks(options.set)) if n in (options.tasks or [n])}
     with attempted(_WARM_UP, SYSTEMS["bare"]):  # Any download comes before the network is cut off.
         cut_off_network()
     scores = {name: _run(SYSTEMS[name], tasks, log=options.log) for name in options.systems}

@@ -77,8 +77,8 @@ class Attempt:
     seconds: float = 0
 
 
-def load_tasks(half: str) -> list[Task]:
-    text = Path(__file__).with_name(f"{half}.toml").read_text(encoding="utf-8")
+def load_tasks(name: str) -> list[Task]:
+    text = Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8")
     return [Task(**task) for task in tomllib.loads(text)["task"]]
 
 
