@@ -1,7 +1,7 @@
 """Loading a model, with as long a context as the free memory allows."""
 
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +15,8 @@ from localcode_jupyter.engine.models.sources import shard_paths, size_text
 from localcode_jupyter.engine.speed import model_name
 from localcode_jupyter.errors import ModelError
 
+GPU_LAYERS = (-1, 48, 32, 24, 16, 8)
+"""All of them or, where they and a context do not fit, as many as do."""
 WINDOWS = (131_072, 65_536, 32_768, 16_384, 8_192)
 """Few and far apart: a window that followed free memory closely would keep changing what prompts hold."""
 LONGEST_WITHOUT_GPU = 65_536
@@ -46,15 +48,26 @@ class ModelFile:
 class LoadedModel:
     def __init__(self, file: ModelFile, report: Callable[[float], None]) -> None:
         self.file = file
+        for layers in GPU_LAYERS if has_gpu() else ():
+            with suppress(ModelError):
+                self._load(report, layers)
+                return
+        self._load(report, gpu_layers=0)
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def _load(self, report: Callable[[float], None], gpu_layers: int) -> None:
+        file = self.file
         name, spare = model_name(file.path), available_memory() - file.size
-        if spare < 0 and not (file.window or has_gpu()):
+        if spare < 0 and not (file.window or gpu_layers):
             raise ModelError(
                 f"There is too little memory for {name}: it takes {size_text(file.size)}, and "
                 f"{size_text(spare + file.size)} is free. Close other programs, choose a smaller model with "
                 "/model, or set /config context_window to load it all the same."
             )
         with ExitStack() as resources:
-            weights = resources.enter_context(closing(Weights(file.path, report)))
+            weights = resources.enter_context(closing(Weights(file.path, report, gpu_layers)))
             self.prompter = Prompter(weights.vocabulary, weights.template)
             self.memory = resources.enter_context(closing(_memory_for(weights, file.window, spare)))
             self._resources = resources.pop_all()
@@ -62,9 +75,6 @@ class LoadedModel:
         self.context = Context(name, self.memory)
         reply_room = min(window // 4, LONGEST_REPLY_ROOM)
         self.description = Model(name, window, reply_room, calls_tools=self.prompter.dialect.knows_tools)
-
-    def close(self) -> None:
-        self._resources.close()
 
 
 def _memory_for(weights: Weights, asked: int | None, spare: int) -> Memory:

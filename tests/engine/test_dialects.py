@@ -55,7 +55,7 @@ def template_of(name):
 
 @pytest.fixture(scope="module")
 def vocabulary():
-    weights = Weights(random_model(), lambda fraction: None)
+    weights = Weights(random_model(), lambda fraction: None, gpu_layers=0)
     yield weights.vocabulary
     weights.close()
 

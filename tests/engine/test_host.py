@@ -19,6 +19,8 @@ from localcode_jupyter.engine import loading
 from localcode_jupyter.engine.address import HostFolder
 from localcode_jupyter.engine.cache import cache_contents, clear_cache
 from localcode_jupyter.engine.launch import HOST_VARIABLES, host_status, running_host, stop_host
+from localcode_jupyter.engine.llama.gpus import Gpu
+from localcode_jupyter.engine.llama.weights import Weights
 from localcode_jupyter.engine.speed import SpeedPoint, average_speed, speed_plot
 from localcode_jupyter.errors import ContextOverflow, ModelError
 from localcode_jupyter.events import TextDelta
@@ -148,6 +150,26 @@ def test_too_little_memory_is_named_with_its_cure(monkeypatch, window, cause):
     monkeypatch.setattr(loading, "available_memory", lambda: 10**6)
     with pytest.raises(ModelError, match=f"too little memory.*{cause}.*Close other programs"):
         loading.LoadedModel(loading.ModelFile.at(random_model(), window), lambda fraction: None)
+
+
+@pytest.mark.parametrize(("layers_that_fit", "loaded"), [(99, -1), (30, 24), (3, 0)])
+def test_a_gpu_takes_only_the_layers_that_leave_room_for_a_context(monkeypatch, layers_that_fit, loaded):
+    tried = []
+
+    def weights(path, report, gpu_layers):
+        tried.append(gpu_layers)
+        return Weights(path, report, gpu_layers)
+
+    def gpus():
+        return [Gpu(2**30 if tried[-1] % 100 <= layers_that_fit else 2**20, 2**33)]
+
+    monkeypatch.setattr(loading, "has_gpu", lambda: True)
+    monkeypatch.setattr(loading, "Weights", weights)
+    monkeypatch.setattr("localcode_jupyter.engine.llama.memory.gpus", gpus)
+    file = loading.ModelFile.at(random_model(), None)
+    with closing(loading.LoadedModel(file, lambda fraction: None)) as model:
+        assert (tried[-1], model.memory.on_gpu) == (loaded, bool(loaded))
+        assert model.memory.read([500], 1)
 
 
 def test_reading_ahead_starts_the_host_but_never_a_download(provider, folder, home):

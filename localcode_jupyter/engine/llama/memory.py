@@ -8,6 +8,7 @@ import numpy as np
 
 from localcode_jupyter.engine.cache import Blob
 from localcode_jupyter.engine.drafting import LONGEST_DRAFT
+from localcode_jupyter.engine.llama.gpus import gpus
 from localcode_jupyter.engine.llama.weights import Weights
 from localcode_jupyter.engine.models.machine import usable_cores
 from localcode_jupyter.engine.sampling import Logits
@@ -16,6 +17,8 @@ from localcode_jupyter.errors import ModelError
 _MAIN, _SCRATCH = 0, 1
 _WHOLE, _RECURRENT_PART = 0, llama_cpp.LLAMA_STATE_SEQ_FLAGS_PARTIAL_ONLY
 _ABORTED = 2
+_GPU_MARGIN = 400 * 2**20
+"""A GPU takes more memory as it runs, and llama.cpp ends the process if there is none."""
 _SLICEABLE_HYBRIDS = frozenset(
     {"qwen35", "qwen35moe", "qwen3next", "granitehybrid", "jamba", "lfm2", "lfm2moe"}
 )
@@ -50,6 +53,9 @@ class Memory:
         options = self._options(0 if weights.rewinds else rollback)
         context = llama_cpp.llama_init_from_model(weights.handle, options)
         if not context:
+            raise NoRoom(window)
+        if self.on_gpu and max(gpu.free_memory for gpu in gpus()) < _GPU_MARGIN:
+            llama_cpp.llama_free(context)
             raise NoRoom(window)
         self._context = context
         self._memory = llama_cpp.llama_get_memory(context)

@@ -14,8 +14,7 @@ from localcode_jupyter.engine.llama.vocabulary import Vocabulary
 from localcode_jupyter.engine.models.sources import shard_paths
 from localcode_jupyter.errors import ModelError
 
-_GPU_LAYERS = (-1, 48, 32, 24, 16, 8, 0)
-"""All of them or, where they do not fit, as many as do."""
+_NO_DEVICES = (ctypes.c_void_p * 1)()
 _LOG_LEVEL_ERROR = 4
 _errors: deque[str] = deque(maxlen=8)
 
@@ -36,9 +35,9 @@ def has_gpu() -> bool:
 
 
 class Weights:
-    def __init__(self, path: Path, report: Callable[[float], None]) -> None:
-        self.on_gpu = has_gpu()
-        self.handle = _load(path, report, _GPU_LAYERS if self.on_gpu else (0,))
+    def __init__(self, path: Path, report: Callable[[float], None], gpu_layers: int) -> None:
+        self.on_gpu = bool(gpu_layers)
+        self.handle = _load(path, report, gpu_layers)
         self.identity = _identity(path)
         self.vocabulary = Vocabulary(self.handle)
         self.architecture = self.metadata("general.architecture")
@@ -60,19 +59,19 @@ class Weights:
         llama_cpp.llama_model_free(self.handle)
 
 
-def _load(
-    path: Path, report: Callable[[float], None], gpu_layers: tuple[int, ...]
-) -> llama_cpp.llama_model_p:
+def _load(path: Path, report: Callable[[float], None], gpu_layers: int) -> llama_cpp.llama_model_p:
     def progress(fraction: float, data: object) -> bool:
         report(fraction)
         return True
 
     options = llama_cpp.llama_model_default_params()
     options.progress_callback = llama_cpp.llama_progress_callback(progress)
-    for options.n_gpu_layers in gpu_layers:
-        _errors.clear()
-        if handle := llama_cpp.llama_model_load_from_file(os.fsencode(path), options):
-            return llama_cpp.llama_model_p(handle)
+    options.n_gpu_layers = gpu_layers
+    if not gpu_layers:  # Else a full GPU would still be asked to read prompts.
+        options.devices = ctypes.addressof(_NO_DEVICES)
+    _errors.clear()
+    if handle := llama_cpp.llama_model_load_from_file(os.fsencode(path), options):
+        return llama_cpp.llama_model_p(handle)
     reason = _errors[0].rpartition("error loading model: ")[2].rstrip(".") if _errors else "no reason given"
     cure = "Replace the file (`localcode models remove NAME` deletes a download)"
     if "unknown model architecture" in reason:
