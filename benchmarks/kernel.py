@@ -70,13 +70,17 @@ def main():
     service, hold = ScriptedService(), threading.Event()
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(service.environment, LOCALCODE_HOME=f"{folder}/home", LOCALCODE_MEMORY="off")
-        loads = [(*loading(folder, "localcode"), *loading(folder, "jupyter_ai_magics")) for _ in range(RUNS)]
+        os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"  # Else loading Jupyter AI fetches a price list.
+        loads = [
+            (*loading(folder, "localcode"), *loading(folder, "jupyter_ai_magic_commands"))
+            for _ in range(RUNS)
+        ]
         ours, our_size, theirs, their_size = medians(loads)
         first, second = medians(messages(folder, service) for _ in range(RUNS))
         without, loaded = ordinary_cells(folder)
         rows = [
             ["`%load_ext localcode`", f"{milliseconds(ours)}, {our_size:.1f} MB", f"{ours / theirs:.3f}"],
-            ["`%load_ext jupyter_ai_magics`", f"{milliseconds(theirs)}, {their_size:.0f} MB", "1"],
+            ["`%load_ext jupyter_ai_magic_commands`", f"{milliseconds(theirs)}, {their_size:.0f} MB", "1"],
             ["The first message, on an instant model", milliseconds(first), ""],
             ["The second", milliseconds(second), ""],
             ["An ordinary cell, with the extension", milliseconds(loaded), f"{loaded / without:.2f}"],

@@ -7,18 +7,18 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from localcode_jupyter import __version__
-from localcode_jupyter.engine.models.choice import Wanted, choose_model
-from localcode_jupyter.engine.models.doctor import examine
-from localcode_jupyter.engine.models.fetch import fetch_model
-from localcode_jupyter.engine.models.listing import Listed, list_models, remove_model
-from localcode_jupyter.engine.models.naming import resolve_model
-from localcode_jupyter.engine.models.store import model_folder
 from localcode_jupyter.errors import LocalCodeError
-from localcode_jupyter.events import Answer, Event, Notice, Progress, Question
-from localcode_jupyter.project.locate import locate_project
-from localcode_jupyter.settings import Settings, load_settings
 lazy from localcode_jupyter.engine.launch import stop_host
+lazy from localcode_jupyter.engine.models.choice import Wanted, choose_model
+lazy from localcode_jupyter.engine.models.doctor import examine
+lazy from localcode_jupyter.engine.models.fetch import fetch_model
+lazy from localcode_jupyter.engine.models.listing import Listed, list_models, remove_model
+lazy from localcode_jupyter.engine.models.naming import resolve_model
+lazy from localcode_jupyter.engine.models.store import model_folder
 lazy from localcode_jupyter.engine.serve import serve
+lazy from localcode_jupyter.events import Answer, Event, Notice, Progress, Question
+lazy from localcode_jupyter.project.locate import locate_project
+lazy from localcode_jupyter.settings import Settings, load_settings
 
 INTERRUPTED = 130
 BAR_WIDTH = 20

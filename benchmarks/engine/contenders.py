@@ -82,13 +82,11 @@ def ours(weights: Path) -> Iterator[Ask]:
 @contextmanager
 def llama(weights: Path) -> Iterator[Ask]:
     def pieces(request: Request) -> Pieces:
-        text = ""
-        for chunk in model.create_chat_completion(**_chat(request)):
-            if piece := chunk["choices"][0]["delta"].get("content"):
-                text += piece
-                yield None
-        written = len(model.tokenize(text.encode(), add_bos=False))
-        yield model.n_tokens - written, written
+        prompt_tokens = 0
+        for _ in model.create_chat_completion(**_chat(request)):
+            prompt_tokens = prompt_tokens or model.n_tokens
+            yield None
+        yield prompt_tokens, model.n_tokens - prompt_tokens + 1
 
     cores = usable_cores()
     with closing(

@@ -23,29 +23,39 @@ CONTENDERS: dict[str, Callable[[Path], AbstractContextManager[Ask]]] = {
     WRITING: partial(contenders.server, setup=contenders.BEST_FOR_WRITING),
     READING: partial(contenders.server, setup=contenders.BEST_FOR_READING),
 }
+COLD = [Request(reference_text(1700, part), [UserMessage("Sum it up.")], max_tokens=1) for part in (1, 2, 3)]
+CELLS = [f"```python\n{cell}\n```\n{order}" for order, cell in REWRITES]
+READ = COLD, "reading_rate"
+REWRITE, WRITE = (
+    ([Request(COLD[-1].system, [UserMessage(text)], max_tokens=limit) for text in texts], "writing_rate")
+    for texts, limit in ((CELLS, 200), (FREE_TEXTS, 64))
+)
 
 
-def measure(asks: dict[str, Ask]) -> dict[str, list[float]]:
+def measure(weights: Path, names: list[str], *works: tuple[list[Request], str]) -> dict[str, list[float]]:
     """Each request goes to all in turn, since a shared machine's speed drifts from minute to minute."""
-    cold = [
-        Request(reference_text(1700, part), [UserMessage("Sum it up.")], max_tokens=1) for part in (1, 2, 3)
-    ]
-    cells = [f"```python\n{cell}\n```\n{order}" for order, cell in REWRITES]
-    rewrites, free_texts = (
-        [Request(cold[-1].system, [UserMessage(text)], max_tokens=limit) for text in texts]
-        for texts, limit in ((cells, 200), (FREE_TEXTS, 64))
-    )
-    rates: dict[str, list[float]] = {name: [] for name in asks}
-    for requests, rate in ((cold, "reading_rate"), (rewrites, "writing_rate"), (free_texts, "writing_rate")):
-        rounds = [{name: getattr(ask(request), rate) for name, ask in asks.items()} for request in requests]
-        for name in asks:
-            rates[name].append(harmonic_mean([each[name] for each in rounds]))
+    rates: dict[str, list[float]] = {name: [] for name in names}
+    with ExitStack() as stack:
+        asks = {name: stack.enter_context(CONTENDERS[name](weights)) for name in names}
+        for requests, rate in works:
+            rounds = [{name: getattr(asks[name](request), rate) for name in names} for request in requests]
+            for name in names:
+                rates[name].append(harmonic_mean([each[name] for each in rounds]))
     return rates
 
 
+def hybrid_rows(weights: Path) -> Iterator[tuple[str, str, str]]:
+    """Random weights say nothing that could be drafted, so only reading and plain writing are compared."""
+    rates = measure(weights, [OURS, LLAMA, PLAIN], READ, WRITE)
+    for work, (own, *peers) in zip(
+        ("Reading a cold prompt", "Free text"), zip(*rates.values(), strict=True), strict=True
+    ):
+        figures = f"{own:.1f} tokens a second; `Llama` {peers[0]:.1f}, llama-server {peers[1]:.1f}"
+        yield f"Hybrid: {work}", "0.97 of the best peer", f"{own / max(peers):.2f}: {figures}"
+
+
 def rows(weights: Path) -> Iterator[tuple[str, str, str]]:
-    with ExitStack() as stack:
-        rates = measure({name: stack.enter_context(start(weights)) for name, start in CONTENDERS.items()})
+    rates = measure(weights, list(CONTENDERS), READ, REWRITE, WRITE)
     lines = ([name, *(f"{rate:.1f}" for rate in each)] for name, each in rates.items())
     print(
         table(["Tokens a second", "Reading a cold prompt", "Rewriting a cell", "Free text"], lines),

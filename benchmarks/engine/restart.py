@@ -8,7 +8,7 @@ from statistics import median
 
 import psutil
 
-from benchmarks.engine import contenders
+from benchmarks.engine import rates
 from benchmarks.engine.contenders import our_pieces, provider_for, timed
 from benchmarks.engine.inputs import reference_text
 from localcode_jupyter.conversation import AssistantMessage, Request, UserMessage
@@ -45,17 +45,9 @@ def rows(weights: Path, characters: int = 17_000, kind: str = "") -> Iterator[tu
 
 
 def hybrid_rows(_: Path) -> Iterator[tuple[str, str, str]]:
-    """Random weights say nothing that could be drafted, so only reading and plain writing are compared."""
     weights = random_model(QWEN_3_5_2B)
     yield from rows(weights, 8_000, "Hybrid: ")
-    request, timings = Request(reference_text(1700, 1), [UserMessage("Go on.")], max_tokens=48), []
-    for contender in (contenders.ours, contenders.llama, contenders.server):
-        with contender(weights) as ask:
-            timings.append(ask(request))
-    for work, rate in (("Reading a cold prompt", "reading_rate"), ("Free text", "writing_rate")):
-        own, *peers = (getattr(timing, rate) for timing in timings)
-        figures = f"{own:.1f} tokens a second; `Llama` {peers[0]:.1f}, llama-server {peers[1]:.1f}"
-        yield f"Hybrid: {work}", "0.97 of the best peer", f"{own / max(peers):.2f}: {figures}"
+    yield from rates.hybrid_rows(weights)
 
 
 def _written_by_turns(weights: Path, request: Request, tokens: int) -> str:

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from localcode_jupyter.agent.ask import Ask
-from localcode_jupyter.agent.coaching.openings import opening_for
+from localcode_jupyter.agent.coaching.openings import opening_for, opening_from
 from localcode_jupyter.agent.commands import run_command
 from localcode_jupyter.events import Aside
 from localcode_jupyter.tools.notebook import Cell
@@ -130,6 +130,14 @@ def test_after_an_error_the_next_try_is_led_elsewhere(session, service, request_
     service.otherwise = block(failing)
     send(session, request_)
     assert opening_for(session.scope()) == f"```python\n{start}"
+
+
+def test_a_second_try_is_begun_with_a_tip_only_if_that_is_a_whole_line(session, service):
+    service.say("Hello.")
+    send(session, "How many regions?")
+    line = "sales['Region'].nunique()"
+    assert opening_from([f"Use {line}"], session.scope()) == f"```python\nprint({line}"
+    assert opening_from(["Use .nunique().", "Use .mean()", "Use sales['Units']."], session.scope()) == ""
 
 
 def test_values_that_cannot_be_converted_are_not_lost(session, service, shell):
@@ -383,6 +391,11 @@ def test_a_printed_series_is_read_for_the_model(session, service):
             "Select the rows with sales[(sales['Region'] == 'south') "
             "& (pd.to_datetime(sales['Day']).dt.month == 3)]",
         ),
+        (
+            "In 2024, what came in?",
+            "Select the rows with sales[pd.to_datetime(sales['Day']).dt.year == 2024]",
+        ),
+        ("Which region had the highest total amount among the 2024 rows?", None),
         ("How many have 2 units?", "Select the rows with sales[sales['Units'] == 2]"),
         ("Total since 2025?", "Select the rows with sales[pd.to_datetime(sales['Day']).dt.year >= 2025]"),
         ("Total not in 2024?", None),

@@ -21,7 +21,7 @@ _MONTHS = list(calendar.month_name)
 _MONTH = re.compile(rf"\b(?:{'|'.join(_MONTHS[1:])})\b")
 _WEEKDAY = re.compile(rf"\b({'|'.join(calendar.day_name)})s?\b")
 _PERIOD = re.compile(
-    rf"\b(in|of|during|for|since|after|before) (?:{_MONTH.pattern}(?! \d\d?\b)|{_YEAR.pattern})"
+    rf"\b((?i:in|of|during|for|since|after|before)) (?:{_MONTH.pattern}(?! \d\d?\b)|{_YEAR.pattern})"
 )
 _AMOUNT = (
     r"\$?(-?\d+(?:,\d{3})*(?:\.\d+)?)"
@@ -65,6 +65,10 @@ def is_qualified(mentions: Mentions) -> bool:
     has_sides = any(len(values) > 1 for values in mentions.values.values())
     has_periods = any(len(unit.findall(mentions.request)) > 1 for unit in (_YEAR, _MONTH, _WEEKDAY))
     return has_sides or has_periods or bool(_NOT_ALL_OF.search(in_digits(mentions.other_words)))
+
+
+def leaves_out_a_year(condition: str, request: str) -> bool:
+    return any(year not in condition for year in _YEAR.findall(request))
 
 
 def bounds_in(mentions: Mentions) -> list[str]:
@@ -111,7 +115,7 @@ def _periods(request: str, table: Table) -> Iterator[str]:
         yield f"{dates_of(table)}.dt.day_name() == {weekday[1]!r}"
     if not (period := _PERIOD.search(request)):
         return
-    sign = {"since": ">=", "after": ">", "before": "<"}.get(period[1], "==")
+    sign = {"since": ">=", "after": ">", "before": "<"}.get(period[1].lower(), "==")
     for unit, values in (("year", years), ("month", [str(_MONTHS.index(month)) for month in months])):
         own = [each for each in table.columns if each.name.lower() == unit and each.kind == "integer"]
         if values and own:

@@ -24,6 +24,7 @@ from localcode_jupyter.tools.tables import Table
 CODE = "```python\n"
 
 _FORGET = re.compile(r"(?i)(?:please )?forget (?:that|what)\b")
+_WHOLE_LINE = re.compile(r"Use (\w+[.[].*\(\))")
 _BY_TOOL = re.compile(r"(?m)^(?:Write (\S+) with the write tool|Read (\S+), then)")
 
 
@@ -61,6 +62,12 @@ def opening_for(scope: Scope) -> str:
     if wants_a_fix(message.text) and not only_asks(message.text) and (error := scope.namespace.last_error()):
         return CODE + _same_start(error.removeprefix(CODE), message.text)
     return "" if first_step_for(message.text, scope) else _about_data(message.text, tables_in_view(scope))
+
+
+def opening_from(tips: list[str], scope: Scope) -> str:
+    """Where a tip is the whole line that answers the request. The model may pass over it a second time."""
+    lines = [line[1] for line in map(_WHOLE_LINE.fullmatch, tips) if line]
+    return f"{CODE}print({lines[0]}" if len(lines) == 1 and wants_a_value(scope.turn.request) else ""
 
 
 def _fresh_start(scope: Scope) -> str:

@@ -6,7 +6,7 @@ from localcode_jupyter.agent.coaching import answer_checks, code_checks
 from localcode_jupyter.agent.coaching.dictation import dictated_reply
 from localcode_jupyter.agent.coaching.doubts import doubts_about
 from localcode_jupyter.agent.coaching.mending import code_of, mended, tool_call
-from localcode_jupyter.agent.coaching.openings import CODE, opening_for
+from localcode_jupyter.agent.coaching.openings import CODE, opening_for, opening_from
 from localcode_jupyter.agent.coaching.wording import wants_a_text_cell
 from localcode_jupyter.agent.scope import Scope
 from localcode_jupyter.conversation import AssistantMessage, Request, UserMessage
@@ -53,7 +53,9 @@ def _least_doubtful(first: AssistantMessage, request: Request, scope: Scope) -> 
     while len(tries) < _MOST_TRIES and (news := [doubt for doubt in tries[-1][0] if doubt not in told]):
         told += news
         scope.user.show(Retracted())
-        reply = scope.connection.reply(_amended(request, list(map(scope.mask, told))), scope.user)
+        tips = list(map(scope.mask, told))
+        begun = replace(request, opening=opening_from(tips, scope) or request.opening)
+        reply = scope.connection.reply(_amended(begun, tips), scope.user)
         if (code := code_of(reply)) and not code_checks.fault_in(code, scope):
             tries.append((doubts_about(code, scope), reply))
     return min(tries, key=lambda each: len(each[0]))[1]
