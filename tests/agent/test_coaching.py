@@ -136,7 +136,7 @@ def test_a_second_try_is_begun_with_a_tip_only_if_that_is_a_whole_line(session, 
     service.say("Hello.")
     send(session, "How many regions?")
     line = "sales['Region'].nunique()"
-    assert opening_from([f"Use {line}"], session.scope()) == f"```python\nprint({line}"
+    assert opening_from([f"Use {line}"], session.scope()) == f"```python\nprint({line})\n"
     assert opening_from(["Use .nunique().", "Use .mean()", "Use sales['Units']."], session.scope()) == ""
 
 

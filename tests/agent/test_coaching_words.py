@@ -101,9 +101,9 @@ def test_tables_are_merged_on_the_columns_that_hold_the_same_values():
 
 
 def test_a_column_may_share_its_tables_name():
-    rain = read_table("rain", pd.DataFrame({"year": [2020, 2021], "rain": [1.5, 2.5], "wind": [3.5, 0.5]}))
+    heat = read_table("heat", pd.DataFrame({"year": [2020, 2021], "heat": [1.5, 2.5], "wind": [3.5, 0.5]}))
     for request, column in [
-        ("What year did rain peak?", "rain"),
-        ("Which year in rain had most wind?", "wind"),
+        ("What year did heat peak?", "heat"),
+        ("Which year in heat had most wind?", "wind"),
     ]:
-        assert extreme_in(Mentions(request, rain)) == f"rain.set_index('year')['{column}'].idxmax()"
+        assert extreme_in(Mentions(request, heat)) == f"heat.set_index('year')['{column}'].idxmax()"

@@ -67,7 +67,7 @@ def opening_for(scope: Scope) -> str:
 def opening_from(tips: list[str], scope: Scope) -> str:
     """Where a tip is the whole line that answers the request. The model may pass over it a second time."""
     lines = [line[1] for line in map(_WHOLE_LINE.fullmatch, tips) if line]
-    return f"{CODE}print({lines[0]}" if len(lines) == 1 and wants_a_value(scope.turn.request) else ""
+    return f"{CODE}print({lines[0]})\n" if len(lines) == 1 and wants_a_value(scope.turn.request) else ""
 
 
 def _fresh_start(scope: Scope) -> str:

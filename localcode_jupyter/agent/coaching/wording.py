@@ -35,7 +35,7 @@ _WHICH = (
     r"|\b(?:name|find|me|is|what's) the (?!row|record|entry|one\b)\w+ (?:with|that ha[sd]) the\b"
 )
 _WHICH_EXTREME = re.compile(
-    rf"(?i)(?:{_WHICH}).*?(?<!at )\b"
+    rf"(?i)(?:{_WHICH}).*?(?<!\bat )\b"
     rf"(?:(?P<max>{MOST})|least|(?:few|low|small|short|weak|light|cold|cheap|young)est)\b"
 )
 _NEW_CELL = re.compile(r"(?i)\b(?:a|new|another) cell\b")
