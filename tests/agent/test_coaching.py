@@ -140,6 +140,17 @@ def test_a_second_try_is_begun_with_a_tip_only_if_that_is_a_whole_line(session, 
     assert opening_from(["Use .nunique().", "Use .mean()", "Use sales['Units']."], session.scope()) == ""
 
 
+def test_a_column_that_is_named_in_the_plural_is_still_what_is_counted(session, service, shell):
+    shell.run_cell("sales['City'] = ['Bath', 'Hull', 'Hull']")
+    service.say(block("print(sales[sales['Amount'] > 11]['City'].nunique())"), "Just 1.")
+    assert send(session, "How many cities sold much?") == "Just 1."
+
+
+def test_a_year_that_the_code_passed_over_is_named(session, service):
+    service.say(*[block("print(sales['Amount'].sum())")] * 2, "In 2024 it was 42.75.")
+    assert send(session, "Total amount in 2024?").endswith("the code never uses 2024.")
+
+
 def test_values_that_cannot_be_converted_are_not_lost(session, service, shell):
     service.otherwise = block("sales['Region'] = pd.to_numeric(sales['Region'], errors='coerce')")
     assert send(session, "Convert the regions").startswith("I could not")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from localcode_jupyter.agent.coaching.cell_edits import cell_to_edit
+from localcode_jupyter.agent.coaching.conditions import years_left_out
 from localcode_jupyter.agent.coaching.mending import changed_names, copied_names
 from localcode_jupyter.agent.coaching.mentions import Mentions, tables_used_by
 from localcode_jupyter.agent.coaching.openings import code_failed
@@ -78,8 +79,8 @@ def with_its_result(answer: str, scope: Scope) -> str:
     return f"{answer}\n\n{_quoted(output)}" if is_untold else answer
 
 
-def with_what_is_unchanged(answer: str, scope: Scope) -> str:
-    """The model reports the change that was asked for, whatever its code did."""
+def with_what_was_not_done(answer: str, scope: Scope) -> str:
+    """The model reports what was asked for, whatever its code did."""
     turn = scope.turn
     if not turn.steps or any(call.name != "python" for call in turn.calls) or wants_a_file(turn.request):
         return answer
@@ -90,6 +91,8 @@ def with_what_is_unchanged(answer: str, scope: Scope) -> str:
         return f'I worked on a copy, so `{spared[0]}` is unchanged. To change it, start with "Change".'
     if wants_a_change(turn.request) and _RESULT_ONLY.search(code) and not changed_names(code):
         return "The result is shown above, but no variable was changed."
+    if years := years_left_out("\n".join([code, *(result.text for _, result in turn.steps)]), turn.request):
+        return f"{answer}\n\nCheck this: the code never uses {years[0]}."
     return answer
 
 

@@ -67,8 +67,8 @@ def is_qualified(mentions: Mentions) -> bool:
     return has_sides or has_periods or bool(_NOT_ALL_OF.search(in_digits(mentions.other_words)))
 
 
-def leaves_out_a_year(condition: str, request: str) -> bool:
-    return any(year not in condition for year in _YEAR.findall(request))
+def years_left_out(code: str, request: str) -> list[str]:
+    return [year for year in _YEAR.findall(request) if year not in code]
 
 
 def bounds_in(mentions: Mentions) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 
-from localcode_jupyter.agent.coaching.conditions import condition_in, is_qualified, leaves_out_a_year
+from localcode_jupyter.agent.coaching.conditions import condition_in, is_qualified, years_left_out
 from localcode_jupyter.agent.coaching.mentions import Mentions, words_of
 from localcode_jupyter.agent.coaching.wording import MOST, asks_which, extreme_wanted, in_digits, stems
 from localcode_jupyter.tools.tables import Column, Table
@@ -98,7 +98,7 @@ def _keys(table: Table, other: Table) -> str:
 def rows_in(mentions: Mentions) -> str:
     """Empty where the request has a condition that cannot be spelt out."""
     name, condition = mentions.table.name, condition_in(mentions, in_full=True)
-    if "..." in condition or is_qualified(mentions) or leaves_out_a_year(condition, mentions.request):
+    if "..." in condition or is_qualified(mentions) or years_left_out(condition, mentions.request):
         return ""
     return f"{name}[{condition}]" if condition else name
 

@@ -54,9 +54,10 @@ def mended_code(code: str, scope: Scope) -> str:
     code = _spelt_as_asked(code, request, tables)
     for table in tables:
         code = _with_real_dates(_in_their_columns(_with_real_labels(code, table), table), table)
-        code = _assigned(_with_only_asked_tests(code, Mentions(request, table)))
+        mentions = Mentions(request, table)
+        code = _counting_rows(_assigned(_with_only_asked_tests(code, mentions)), mentions)
         code = _as_one_value(_naming_the_row(code, request, table), table)
-    return _losing_nothing(_naming_the_extreme(_counting_rows(code, request), request), request)
+    return _losing_nothing(_naming_the_extreme(code, request), request)
 
 
 def changed_names(code: str) -> set[str]:
@@ -203,12 +204,19 @@ def _with_real_dates(code: str, table: Table) -> str:
     return code
 
 
-def _counting_rows(code: str, request: str) -> str:
+def _counting_rows(code: str, mentions: Mentions) -> str:
     """Asked how many rows, the model tallies some column of theirs that nobody spoke of."""
+    request = mentions.request
     if not re.search(r"(?i)\bhow many\b(?!.*\b(?:different|distinct|unique|kinds|each|per|by)\b)", request):
         return code
     tally = re.search(r"(?<=\])\['([^']+)'\]\.(?:nunique|value_counts)\(\)(?=\)?$)", code)
-    return code.replace(tally[0], ".shape[0]") if tally and not stems(tally[1]) & stems(request) else code
+    if (
+        not tally
+        or stems(tally[1]) & stems(request)
+        or any(each.name == tally[1] for each in mentions.columns)
+    ):
+        return code
+    return code.replace(tally[0], ".shape[0]")
 
 
 def _on_copies(code: str, scope: Scope) -> str:

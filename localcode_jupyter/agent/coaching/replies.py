@@ -42,7 +42,7 @@ def _accepted(reply: AssistantMessage, request: Request, scope: Scope) -> Assist
         )
     if not reply.calls:
         answer = answer_checks.with_its_result(reply.text, scope)
-        return replace(reply, text=answer_checks.with_what_is_unchanged(answer, scope))
+        return replace(reply, text=answer_checks.with_what_was_not_done(answer, scope))
     return mended(_least_doubtful(reply, replace(request, opening=request.opening or CODE), scope), scope)
 
 
