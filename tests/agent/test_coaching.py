@@ -167,10 +167,20 @@ def test_a_value_that_the_answer_garbles_is_quoted_below_it(session, service):
     assert send(session, "What is the first day?") == "It is in March.\n\n```text\n2024-03-01\n```"
 
 
-@pytest.mark.parametrize("start", ["From now on, keep in mind that", "For future reference,", "Remember"])
-def test_what_is_to_be_kept_in_mind_is_saved(session, service, folder, start):
+@pytest.mark.parametrize(
+    "request_",
+    [
+        "From now on, keep in mind that we use euros",
+        "For future reference, we use euros",
+        "Remember we use euros",
+        "One thing to remember for later: we use euros",
+        "we use euros, so remember that.",
+        "we use euros. Save this to memory so I need not repeat it",
+    ],
+)
+def test_what_is_to_be_kept_in_mind_is_saved(session, service, folder, request_):
     service.say("Noted.")
-    send(session, f"{start} we use euros")
+    send(session, request_)
     assert (folder / ".localc/MEMORY.md").read_text().strip() == "we use euros"
 
 
@@ -364,7 +374,15 @@ def test_code_that_ignores_part_of_the_request_gives_way_only_to_better(
 
 
 @pytest.mark.parametrize(
-    "claim", ["It is 77.", "It is 4275.", "It is 10.5.", "I saved it to total.csv.", "The north had 42.75."]
+    "claim",
+    [
+        "It is 77.",
+        "It is 4275.",
+        "It is 10.5.",
+        "I saved it to total.csv.",
+        "The north had 42.75.",
+        "I've saved it to memory.",
+    ],
 )
 def test_an_answer_that_no_code_supports_is_replaced_by_the_output(session, service, claim):
     service.say(block("print(sales['Amount'].sum())"))

@@ -32,6 +32,7 @@ _DEED = re.compile(
     r"\bI(?: will\b|'ll|(?: have|'ve)? (?:(?!need)\w+ed|ran|made|wrote|drew)\b)|\bha(?:s|ve) been \w+"
     r"|\b(?:forgotten|saved)\b|\A`[^`]+`\Z"
 )
+_REMEMBERED = re.compile(r"\bI(?: have|'ve)? (?:saved|added|stored)\b.* to (?:my )?memory\b")
 _NOT_CLAIMS = re.compile(r"(?s)```(?!text)\w+\n.*?(?:```|\Z)|(?m:^\s*\d+[.)] )")
 _SAMPLE_VALUES = re.compile(r"(?m)^  .*$")
 _LONGEST_OUTPUT = 1500
@@ -48,6 +49,8 @@ def fault_in(answer: str, scope: Scope) -> str:
     steps = scope.turn.steps
     if _DEED.search(answer) and not only_asks(scope.turn.request) and (not steps or steps[-1][1].is_error):
         return "That was not done. Say so." if steps else ACT
+    if _REMEMBERED.search(answer) and steps and all(call.name != "memory" for call, _ in steps):
+        return "Nothing was saved to memory. Say so."
     if any(_unfounded(answer, scope)):
         return "Answer with only what the output says." if steps else ACT
     if _names_other_rows(answer, scope):
