@@ -8,9 +8,10 @@ unexport PYTHONDONTWRITEBYTECODE
 lab: .venv/installed-sample
 	$(BIN)/jupyter lab --allow-root --notebook-dir=notebooks/finance notebooks/finance/orders.ipynb
 
+# Tests often wait for a kernel or a browser, so two cores keep three workers going.
 test: .venv/installed-dev
 	command -v chromium >/dev/null || $(BIN)/playwright install chromium
-	$(BIN)/pytest -m "not real_model" --numprocesses=2 --dist=loadfile
+	$(BIN)/pytest -m "not real_model" --numprocesses=3 --dist=loadfile
 	$(BIN)/pytest -m real_model
 
 check: .venv/installed-dev
